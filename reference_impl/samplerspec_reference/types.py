@@ -1,0 +1,13 @@
+"""What the reference asks of a target."""
+
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Target(Protocol):
+    def energy(self, x: Array) -> Array: ...
+
+    def grad(self, x: Array) -> Array: ...

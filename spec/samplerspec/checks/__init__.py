@@ -1,0 +1,1 @@
+"""What laws and claims share: how a check is declared, what it works with, what it returns."""

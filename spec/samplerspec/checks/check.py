@@ -1,0 +1,27 @@
+"""A check: a plain function of a trial, with what it needs of a sampler."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from samplerspec.checks.trial import Trial
+from samplerspec.contract.sampler import Sampler
+from samplerspec.contract.traits import Traits
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    kind: str | None  # None for a claim that no adapter can run
+    function: Callable[[Trial], None]
+    needs: tuple[str, ...] = ()  # parameters to be named, or traits to be declared
+    diagnose: Callable[[Trial], str | None] | None = None  # names the cause of a failure
+
+    def obstacle(self, sampler: Sampler) -> str | None:
+        """Why this does not apply to a sampler of its kind, if it does not."""
+        for need in self.needs:
+            if need in sampler.kind.optional:
+                if need not in sampler.parameters:
+                    return f"the adapter does not take {need}"
+            elif getattr(sampler.traits, need) == getattr(Traits, need):
+                return f"the adapter does not declare {need}"
+        return None

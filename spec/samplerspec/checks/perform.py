@@ -1,0 +1,52 @@
+"""Run one check on one sampler, and turn whatever happens into a result."""
+
+import warnings
+from contextlib import suppress
+from time import perf_counter
+
+import numpy as np
+
+from samplerspec.checks.check import Check
+from samplerspec.checks.result import Result
+from samplerspec.checks.trial import Trial
+from samplerspec.checks.wording import message
+from samplerspec.contract.sampler import Sampler
+from samplerspec.errors import AdapterError, NotApplicable
+
+
+def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> Result:
+    name = sampler.name if sampler else "reference"
+    if sampler and (obstacle := check.obstacle(sampler)):
+        return Result(name, check.id, "skip", message=obstacle)
+    trial = Trial(sampler, check.id, seed, profile)
+    started = perf_counter()
+    cause = None
+    # Hostile steps overflow on purpose, and a caller's warning filters must change no verdict.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        try:
+            check.function(trial)
+        except NotApplicable as reason:
+            if trial.ledger.verdict != "fail":
+                return Result(name, check.id, "skip", message=str(reason))
+        except AdapterError as error:
+            return Result(name, check.id, "error", message=str(error))
+        if trial.ledger.verdict == "fail" and check.diagnose:
+            with suppress(AdapterError, NotApplicable):
+                cause = check.diagnose(Trial(sampler, "diagnosis", seed, profile))
+
+    tallies = trial.ledger.tallies.values()
+    if not tallies and trial.notes:
+        return Result(name, check.id, "skip", message="; ".join(trial.notes))
+    exact = all(t.exact for t in tallies) and not trial.traits.warmup and check.kind != "driver"
+    return Result(
+        name,
+        check.id,
+        trial.ledger.verdict,
+        basis="exact" if exact else "approximate",
+        message="; ".join([message(trial.ledger), *dict.fromkeys(trial.notes)]),
+        cause=cause,
+        chain_steps=trial.chain_steps,
+        seconds=perf_counter() - started,
+        measurements=[tally.measurement() for tally in tallies],
+        figures=trial.figures,
+    )

@@ -1,0 +1,39 @@
+"""What a check returns. Everything here is plain data, ready for JSON."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from samplerspec.evidence.tally import Measurement, Verdict
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: list[float]
+    y: list[float]
+    style: Literal["line", "points", "bars"] = "line"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """The numbers behind a picture, so that a stored run can be drawn later."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series]
+    axes: Literal["linear", "log-x", "log-y", "log-log", "equal"] = "linear"
+
+
+@dataclass(frozen=True)
+class Result:
+    sampler: str
+    check: str
+    verdict: Verdict
+    basis: Literal["exact", "approximate"] = "exact"
+    message: str = ""
+    cause: str | None = None
+    chain_steps: int = 0
+    seconds: float = 0.0
+    measurements: list[Measurement] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)

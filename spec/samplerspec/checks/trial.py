@@ -1,0 +1,154 @@
+"""One check's run on one sampler. It hides seeds, batches and e-values from laws and claims."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from samplerspec.arrays import Array
+from samplerspec.checks.profiles import SLOW, tolerance_of
+from samplerspec.checks.result import Figure, Series
+from samplerspec.contract.call import call
+from samplerspec.contract.sampler import Sampler
+from samplerspec.contract.traits import Traits
+from samplerspec.errors import AdapterRaised, NotApplicable
+from samplerspec.evidence import seeds
+from samplerspec.evidence.ledger import Ledger, Stream
+from samplerspec.evidence.observations import Observation
+
+Experiment = Callable[[int], Iterable[Observation]]
+"""Runs that many fresh, independent chains, and says what it saw."""
+
+_UNIT = {"kT": 1.0, "friction": 1.0, "mass": 1.0}
+_DEFAULTS = {**_UNIT, "leapfrog_steps": 3, "rate": 1.0}
+_LARGEST_BATCH = 2**16  # numbers: bounds memory, and keeps a sampler's arrays in cache
+
+
+class Trial:
+    def __init__(self, sampler: Sampler | None, check: str, seed: int, profile: str) -> None:
+        self._sampler = sampler
+        self.traits = sampler.traits if sampler else Traits()
+        self.profile = profile
+        self.group = self.traits.group_size or 1
+        is_driver = sampler is not None and sampler.kind.name == "driver"
+        self.slow = not self.traits.batched or self.group > 1 or is_driver
+        self.tolerance = tolerance_of(profile) * (SLOW if self.slow else 1)
+        self.rounding = 1e-4 if self.traits.dtype == "float32" else 1e-9
+
+        names = seed, sampler.name if sampler else "", check
+        self.rng = seeds.generator("starts", *names)
+        self._next_seed = int(seeds.generator("sampler", *names).integers(1, 2**31))
+
+        self.ledger = Ledger()
+        self.chain_steps = 0
+        self.notes: list[str] = []
+        self.figures: list[Figure] = []
+
+    @property
+    def sampler(self) -> Sampler:
+        assert self._sampler is not None, "this check was declared without a kind"
+        return self._sampler
+
+    def takes(self, parameter: str) -> bool:
+        return parameter in self.sampler.parameters
+
+    def given(self, **wanted: float) -> dict[str, float]:
+        """The wanted kT, friction or mass, with 1 for each that the adapter does not take."""
+        return {name: value if self.takes(name) else 1.0 for name, value in wanted.items()}
+
+    def dim(self, wanted: int) -> int:
+        """The dimension nearest to `wanted` that the adapter takes."""
+        traits = self.traits
+        largest = min(traits.max_dim or np.inf, self.group // 2 or np.inf)
+        if traits.dims is None:
+            return int(min(wanted, largest))
+        allowed = [dim for dim in traits.dims if dim <= largest] or list(traits.dims)
+        return int(min(allowed, key=lambda dim: abs(np.log(dim / wanted))))
+
+    def steps(self, wanted: int) -> int:
+        """`wanted`, or the adapter's warm-up if that is longer."""
+        return max(wanted, self.traits.warmup)
+
+    def seed(self, chains: int = 1) -> int:
+        """A fresh seed, for runs of up to `chains` chains that are to share their noise."""
+        seed, self._next_seed = self._next_seed, seeds.later_seed(self._next_seed, chains)
+        return seed
+
+    def run(self, target: Any, *states: Array, **given: Any) -> Any:
+        """Advance a batch of chains: an array for a kind with one state, else a pair."""
+        for name in _UNIT.keys() & given.keys():
+            if not self.takes(name) and np.any(given[name] != 1):
+                raise NotApplicable(f"the adapter does not take {name}")
+        chains = len(states[0]) if states else given["chains"]
+        if "seed" not in given:
+            given["seed"] = self.seed(chains)
+        if "steps" in given:
+            given["steps"] = self.steps(given["steps"])
+        self.chain_steps += int(chains * given.get("steps", given.get("draws", 1)))
+        ends = call(self.sampler, target, list(states), _DEFAULTS | given)
+        return ends[0] if len(ends) == 1 else tuple(ends)
+
+    def expect(self, *observations: Observation) -> None:
+        """Record what needs no further sampling."""
+        self.ledger.record(observations)
+
+    def measure(self, experiment: Experiment, dim: int = 1, **limits: Any) -> None:
+        """Repeat an experiment until all that it observes is decided. Limits: see `repeat`."""
+        self.ledger.settle([self.repeat(experiment, dim, **limits)])
+
+    def repeat(
+        self,
+        experiment: Experiment,
+        dim: int = 1,
+        *,
+        first: int | None = None,
+        budget: float | None = None,
+        refusable: str | None = None,
+    ) -> Stream:
+        """Growing batches of an experiment whose chains hold `dim` numbers each.
+
+        `first` and `budget` count chains. The default budget is what deciding a variance to the
+        profile's tolerance can take at worst. `refusable` names a set-up so hostile that a
+        library may raise on it.
+        """
+        budget = budget or 400 / self.tolerance**2 / dim
+        size = first or max((256 if self.slow else 4096) // dim, 4)
+        largest = max(_LARGEST_BATCH // dim, size)
+        done = 0
+        with self.may_refuse(refusable):
+            while done < budget:
+                chains = -(-size // self.group) * self.group
+                yield list(experiment(chains))
+                done += chains
+                if not self.traits.batched:
+                    size = min(max(size, done // 4), largest)
+                elif done >= 2 * size or size < 64:
+                    size = min(4 * size, largest)  # few sizes, since JAX compiles for each
+
+    @contextmanager
+    def may_refuse(self, setup: str | None) -> Iterator[None]:
+        """Note an exception from the adapter as a refusal of `setup`, and carry on."""
+        try:
+            yield
+        except AdapterRaised as error:
+            if setup is None:
+                raise
+            self.notes.append(f"refused {setup} ({error})")
+
+    def plot(
+        self,
+        title: str,
+        x_label: str,
+        y_label: str,
+        curves: dict[str, tuple[ArrayLike, ArrayLike, Literal["line", "points", "bars"]]],
+        axes: Literal["linear", "log-x", "log-y", "log-log", "equal"] = "linear",
+    ) -> None:
+        """Keep a small picture for the HTML report: label → (x, y, style)."""
+
+        def short(values: ArrayLike) -> list[float]:
+            return [float(f"{value:.5g}") for value in np.ravel(values)]
+
+        series = [Series(label, short(x), short(y), how) for label, (x, y, how) in curves.items()]
+        self.figures.append(Figure(title, x_label, y_label, series, axes))

@@ -1,0 +1,20 @@
+"""The chapters' own experiments and numbers. One module a topic."""
+
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+
+from samplerspec.checks.check import Check
+from samplerspec.claims.claim import REGISTERED, Claim
+
+
+@cache
+def all_claims() -> dict[str, Claim]:
+    for topic in iter_modules(import_module(f"{__name__}.topics").__path__):
+        import_module(f"{__name__}.topics.{topic.name}")
+    return dict(sorted(REGISTERED.items()))
+
+
+def claims_of(kind: str) -> tuple[Check, ...]:
+    """The claims whose experiment an adapter of this kind can run."""
+    return tuple(claim.check for claim in all_claims().values() if claim.check.kind == kind)

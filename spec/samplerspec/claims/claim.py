@@ -1,0 +1,69 @@
+"""How a claim is declared: an experiment, and the exact values of what the chapter printed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any
+
+from samplerspec.checks.check import Check
+from samplerspec.checks.trial import Trial
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """The exact value of a number that the text sampled, and its own run's standard error."""
+
+    exact: float
+    error: float
+
+
+Exact = Callable[[], Mapping[str, float | Sampled]]
+Experiment = Callable[[Trial], None]
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    check: Check
+    exact: Exact  # by the catalogue's keys; one that rounds another key may be left out
+    on: str | None  # the reference sampler that is the chapter's own
+
+
+REGISTERED: dict[str, Claim] = {}
+
+
+def claim(
+    id: str,
+    exact: Exact = dict,
+    *,
+    kind: str | None = None,
+    on: str | None = None,
+    needs: tuple[str, ...] = (),
+) -> Callable[[Experiment], Experiment]:
+    """Register an experiment under a catalogue id.
+
+    With a `kind`, every sampler of that kind runs it, and `on` names the one that
+    `samplerspec claims` uses. An observation under a catalogue key is that value's `measured`.
+    """
+
+    def register(experiment: Experiment) -> Experiment:
+        REGISTERED[id] = Claim(id, Check(f"claim.{id}", kind, experiment, needs), exact, on)
+        return experiment
+
+    return register
+
+
+@cache
+def _reference() -> Any:
+    return entry_points(group="samplerspec.samplers")["reference"].load()
+
+
+def reference(path: str) -> Any:
+    """A sampler or routine of the reference, such as "walks.lattice_walk".
+
+    It is found through the entry point, as any library is, because the suite never imports it.
+    """
+    module, name = path.rsplit(".", 1)
+    return getattr(import_module(f"{_reference().__name__}.{module}"), name)

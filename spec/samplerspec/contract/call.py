@@ -1,0 +1,89 @@
+"""The one place that calls an adapter, and that holds it to the shapes of its kind."""
+
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.contract.sampler import Sampler
+from samplerspec.errors import AdapterError, AdapterRaised
+from samplerspec.evidence.seeds import later_seed
+
+
+def call(sampler: Sampler, target: Any, states: list[Array], given: dict[str, Any]) -> list[Array]:
+    """Advance a batch of chains, whatever the adapter's batching and velocity conventions."""
+    traits = sampler.traits
+    arguments = {name: _plain(given[name]) for name in sampler.parameters}
+    if traits.mass != "scalar" and np.ndim(arguments.get("mass", ())) == 0:
+        arguments["mass"] = np.full(target.dim, arguments["mass"])
+    if traits.velocities == "half-step":
+        q, p = states
+        half = given["step_size"] / 2
+        q, p = _advance(sampler, target, [q, p + half * target.grad(q)], arguments)
+        return [q, p - half * target.grad(q)]
+    if traits.group_size:
+        groups = states[0].reshape(-1, traits.group_size, target.dim)
+        return [_advance(sampler, target, [groups], arguments)[0].reshape(-1, target.dim)]
+    return _advance(sampler, target, states, arguments)
+
+
+def _advance(
+    sampler: Sampler, target: Any, states: list[Array], arguments: dict[str, Any]
+) -> list[Array]:
+    if sampler.traits.batched or not states:
+        return _invoke(sampler, target, states, arguments)
+    ends = []
+    for index, chain in enumerate(zip(*states, strict=True)):
+        own = {"seed": later_seed(arguments["seed"], index)} if "seed" in arguments else {}
+        ends.append(_invoke(sampler, target, list(chain), arguments | own))
+    return [np.stack(parts) for parts in zip(*ends, strict=True)]
+
+
+def _invoke(
+    sampler: Sampler, target: Any, states: list[Array], arguments: dict[str, Any]
+) -> list[Array]:
+    fresh = [np.array(state, dtype=float, order="C") for state in states]
+    copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
+    try:
+        returned = sampler.function(target, *fresh, **arguments | copies)
+    except (Exception, SystemExit) as error:
+        raise AdapterRaised(_describe(error)) from error
+
+    shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))
+    if sampler.kind.name == "flow":
+        shapes["delta"] = states[0].shape[:-1]
+    if sampler.kind.name == "driver":
+        shapes["draws"] = arguments["chains"], arguments["draws"], target.dim
+    parts = [returned] if len(shapes) == 1 else returned
+    if not isinstance(parts, tuple | list) or len(parts) != len(shapes):
+        raise AdapterError(
+            f"returned {type(returned).__name__}, but should return the pair {', '.join(shapes)}"
+        )
+    return [_array(part, *wanted) for part, wanted in zip(parts, shapes.items(), strict=True)]
+
+
+def _array(value: Any, name: str, shape: tuple[int, ...]) -> Array:
+    mend = f"should return {name} as a real array of shape {shape}"
+    try:
+        array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+    except Exception as error:
+        raise AdapterError(f"returned {type(value).__name__}, but {mend}") from error
+    if array.dtype.kind not in "fiu":
+        found = f"an array of {array.dtype}" if array.ndim else type(value).__name__
+        raise AdapterError(f"returned {found}, but {mend}")
+    if array.shape != shape:
+        raise AdapterError(f"returned the shape {array.shape}, but {mend}")
+    return array.astype(float)  # a copy, since an adapter may reuse its buffer
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _describe(error: BaseException) -> str:
+    """The exception, and the line of the adapter that it came through."""
+    frames = traceback.extract_tb(error.__traceback__)[1:2]
+    where = "".join(f" at {Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return f"raised {type(error).__name__}{where}: {error}"

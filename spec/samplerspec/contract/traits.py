@@ -1,0 +1,83 @@
+"""What an adapter declares about itself. Each declaration adds checks or shapes the calls."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+from samplerspec.contract.kinds import COMMON_TRAITS, Kind
+from samplerspec.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Traits:
+    name: str | None = None
+    scheme: str | None = None
+    order: float | None = None
+    symplectic: bool = False
+    reversible: bool = False
+    batched: bool = True
+    group_size: int | None = None
+    mass: str = "scalar"
+    dims: tuple[int, ...] | None = None
+    max_dim: int | None = None
+    velocities: str = "on-step"
+    warmup: int = 0
+    max_steps: int = 250
+    start_snr: float = 0.07
+    dtype: str = "float64"
+
+
+_Rule = tuple[Callable[[Any], bool], str]
+
+
+def _whole(least: int) -> _Rule:
+    return lambda n: isinstance(n, Integral) and int(n) >= least, f"an integer of at least {least}"
+
+
+def _one_of(*choices: object) -> _Rule:
+    return lambda value: value in choices, " or ".join(map(repr, choices))
+
+
+_RULES: dict[str, _Rule] = {
+    "name": (lambda name: isinstance(name, str) and bool(name.strip()), "some text"),
+    "scheme": (lambda scheme: isinstance(scheme, str), "a scheme's name"),
+    "order": (lambda x: isinstance(x, Real) and 0 < float(x) < inf, "a positive number"),
+    "symplectic": _one_of(True, False),
+    "reversible": _one_of(True, False),
+    "batched": _one_of(True, False),
+    "group_size": _whole(2),
+    "mass": _one_of("scalar", "diagonal", "dense"),
+    "dims": (lambda dims: bool(dims) and all(map(_whole(1)[0], dims)), "positive integers"),
+    "max_dim": _whole(1),
+    "velocities": _one_of("on-step", "half-step"),
+    "warmup": _whole(0),
+    "max_steps": _whole(1),
+    "start_snr": (lambda x: isinstance(x, Real) and 0 <= float(x) < inf, "a number, 0 or more"),
+    "dtype": _one_of("float64", "float32"),
+}
+
+
+def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
+    known = (*kind.traits, *COMMON_TRAITS)
+    declared = {trait: value for trait, value in declared.items() if value is not None}
+    if "dims" in declared:
+        dims = declared["dims"]
+        declared["dims"] = tuple(dims) if isinstance(dims, Iterable) else (dims,)
+    for trait, value in declared.items():
+        if trait not in known:
+            raise UsageError(
+                f"unknown trait {trait!r} for the kind {kind.name!r}; use {', '.join(known)}"
+            )
+        valid, wanted = _RULES[trait]
+        if not valid(value):
+            raise UsageError(f"the trait {trait} is {value!r}, but should be {wanted}")
+    traits = Traits(**declared)
+    if traits.scheme is not None and not kind.knows_scheme(traits.scheme):
+        splitting = ", or another splitting of the same letters" * kind.schemes[-1].isupper()
+        raise UsageError(
+            f"unknown scheme {traits.scheme!r} for the kind {kind.name!r}; "
+            f"use {', '.join(kind.schemes)}{splitting}, or declare none"
+        )
+    return traits

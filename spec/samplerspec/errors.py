@@ -1,0 +1,17 @@
+"""What can go wrong other than a wrong answer, which is a verdict and not an exception."""
+
+
+class UsageError(ValueError):
+    """The suite was asked for something that it cannot do. The message names the mend."""
+
+
+class AdapterError(Exception):
+    """An adapter broke the contract."""
+
+
+class AdapterRaised(AdapterError):
+    """An adapter raised, which on a hostile target or step counts as a refusal."""
+
+
+class NotApplicable(Exception):
+    """A check does not apply to a sampler. The message is the reason."""

@@ -1,0 +1,1 @@
+"""From observations to verdicts, at error rates that hold whenever one stops. No physics."""

@@ -1,0 +1,59 @@
+"""The sequential loop: draw batches until every quantity of one check is decided."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from samplerspec.evidence.observations import Observation
+from samplerspec.evidence.tally import FALSE_ALARM, FALSE_PASS, Tally, Verdict
+
+Stream = Iterator[Iterable[Observation]]
+"""Independent batches of one experiment. It ends when its budget does."""
+
+
+class Ledger:
+    def __init__(self, false_alarm: float = FALSE_ALARM, false_pass: float = FALSE_PASS) -> None:
+        self.false_alarm, self.false_pass = false_alarm, false_pass
+        self.tallies: dict[str, Tally] = {}
+
+    def record(self, observations: Iterable[Observation]) -> list[Tally]:
+        touched = []
+        for observation in observations:
+            if observation.key not in self.tallies:
+                # The shares 1/(k(k + 1)) sum to one however many quantities follow. A pass needs
+                # every quantity to pass, so its level is not divided.
+                k = len(self.tallies) + 1
+                level = self.false_alarm / (k * (k + 1))
+                self.tallies[observation.key] = Tally(observation, level, self.false_pass)
+            touched.append(self.tallies[observation.key])
+            touched[-1].add(observation)
+        return touched
+
+    def settle(self, streams: Iterable[Stream]) -> None:
+        """Take batches from the streams in turn, a suspicious one first, up to the first failure."""
+        waiting = deque(streams)
+        while waiting:
+            stream = waiting.popleft()
+            tallies = self.record(next(stream, ()))
+            if any(tally.verdict == "fail" for tally in tallies):
+                return
+            if any(tally.suspicious for tally in tallies):
+                waiting.appendleft(stream)
+            elif any(tally.asked.required and tally.verdict != "pass" for tally in tallies):
+                waiting.append(stream)
+
+    def shortcut(self, stream: Stream) -> bool:
+        """Keep the stream's evidence if it passes; drop it, blaming nobody, once it looks off."""
+        sketch = Ledger(false_alarm=self.false_pass, false_pass=self.false_pass)
+        sketch.settle([stream])
+        if sketch.verdict != "pass":
+            return False
+        self.tallies.update(sketch.tallies)
+        return True
+
+    @property
+    def verdict(self) -> Verdict:
+        tallies = self.tallies.values()
+        if any(tally.verdict == "fail" for tally in tallies):
+            return "fail"
+        required = [tally.verdict for tally in tallies if tally.asked.required]
+        return "pass" if set(required) == {"pass"} else "inconclusive"

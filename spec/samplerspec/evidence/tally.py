@@ -1,0 +1,98 @@
+"""Everything seen of one quantity so far, and the verdict on it."""
+
+from dataclasses import dataclass, replace
+from math import inf, isfinite, nan
+from typing import Literal
+
+import numpy as np
+
+from samplerspec.evidence.intervals import Computed, StudentMean
+from samplerspec.evidence.observations import Observation, Side
+
+Verdict = Literal["pass", "fail", "inconclusive", "skip", "error"]
+
+FALSE_ALARM = 1e-9
+FALSE_PASS = 1e-3
+SUSPICION = 0.1  # an error this unlikely is followed up even when it is inside the tolerance
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`low` and `high` bound the interval that decided: a failure's, or else a pass's."""
+
+    key: str
+    measured: float
+    low: float
+    high: float
+    expected: float
+    allowance: float
+    tolerance: float
+    verdict: Verdict
+    required: bool = True
+    side: Side = "both"
+
+
+class Tally:
+    def __init__(self, first: Observation, false_alarm: float, false_pass: float) -> None:
+        self.asked = replace(first, values=np.empty(0))
+        self.estimator = first.estimator
+        self.false_alarm, self.false_pass = false_alarm, false_pass
+
+    def add(self, observation: Observation) -> None:
+        if observation.values.size:
+            self.estimator.add(observation.values)
+
+    @property
+    def sampled(self) -> bool:
+        return not isinstance(self.estimator, Computed)
+
+    @property
+    def exact(self) -> bool:
+        return not self.asked.allowance and not isinstance(self.estimator, StudentMean)
+
+    @property
+    def estimate(self) -> float:
+        return self.estimator.estimate if self.estimator.count else nan
+
+    @property
+    def verdict(self) -> Verdict:
+        if self._beyond_allowance(self.false_alarm):
+            return "fail"
+        low, high = self._interval(self.false_pass)
+        floor, ceiling = self._band(self.asked.tolerance)
+        # A computed number has nothing more to learn, and rounding must not leave it undecided.
+        inside = floor <= low and high <= ceiling if self.sampled else self.estimator.count > 0
+        return "pass" if inside else "inconclusive"
+
+    @property
+    def suspicious(self) -> bool:
+        return self._beyond_allowance(SUSPICION)
+
+    def measurement(self) -> Measurement:
+        asked, verdict = self.asked, self.verdict
+        low, high = self._interval(self.false_alarm if verdict == "fail" else self.false_pass)
+        numbers = self.estimate, low, high, asked.expected, asked.allowance, asked.tolerance
+        measured, low, high, expected, allowance, tolerance = map(float, numbers)
+        return Measurement(
+            asked.key, measured, low, high, expected, allowance, tolerance, verdict,
+            asked.required, asked.side,
+        )  # fmt: skip
+
+    def _interval(self, alpha: float) -> tuple[float, float]:
+        if not isfinite(self.estimate):
+            return -inf, inf
+        return self.estimator.interval(alpha)
+
+    def _band(self, width: float) -> tuple[float, float]:
+        expected, side = self.asked.expected, self.asked.side
+        return (
+            -inf if side == "at most" else expected - width,
+            inf if side == "at least" else expected + width,
+        )
+
+    def _beyond_allowance(self, alpha: float) -> bool:
+        if self.estimator.count and not isfinite(self.estimate):
+            return True
+        low, high = self._interval(alpha)
+        floor, ceiling = self._band(self.asked.allowance)
+        return high < floor or low > ceiling

@@ -1,0 +1,3 @@
+from samplerspec.laws.book import Book
+
+laws = Book("underdamped")

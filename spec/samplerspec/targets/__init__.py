@@ -1,0 +1,1 @@
+"""Energies whose Boltzmann law can be drawn from exactly and mapped to a standard normal."""
