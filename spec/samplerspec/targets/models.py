@@ -1,0 +1,64 @@
+"""A diffusion model that needs no training: its data are a mixture of normals."""
+
+from dataclasses import dataclass
+from functools import reduce
+from math import log
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from samplerspec.arrays import Array
+from samplerspec.targets.namespace import namespace
+
+PREDICTIONS = ("score", "epsilon", "sample", "v", "flow")
+
+
+@dataclass(frozen=True)
+class Model:
+    """Every coordinate of the data x₀ is an independent draw of one mixture."""
+
+    weights: tuple[float, ...]
+    means: tuple[float, ...]
+    sds: tuple[float, ...]
+    dim: int = 1
+
+    @property
+    def name(self) -> str:
+        return "Gaussian data" if len(self.weights) == 1 else "mixture data"
+
+    def predict(self, what: str, x: Any, alpha: Any, sigma: Any) -> Any:
+        """The exact prediction at x = alpha·x₀ + sigma·ε."""
+        if what not in PREDICTIONS:
+            raise ValueError(f"unknown prediction {what!r}; use {', '.join(PREDICTIONS)}")
+        xp, x = namespace(x)
+        by_mode = []
+        for weight, mean, sd in zip(self.weights, self.means, self.sds, strict=True):
+            variance = (alpha * sd) ** 2 + sigma**2
+            # Within one mode every prediction is linear in the distance from its centre.
+            offset, slope = {
+                "score": (0.0, -1.0),
+                "epsilon": (0.0, sigma),
+                "sample": (mean, alpha * sd**2),
+                "v": (-sigma * mean, alpha * sigma * (1 - sd**2)),
+                "flow": (-mean, sigma - alpha * sd**2),
+            }[what]
+            distance = x - alpha * mean
+            prediction = distance * (slope / variance) + offset
+            if len(self.weights) == 1:
+                return xp.astype(prediction, x.dtype, copy=False)
+            spread = xp.log(xp.ones_like(x[..., :1]) * variance) / 2
+            by_mode.append((log(weight) - spread - distance**2 / (2 * variance), prediction))
+        largest = reduce(xp.maximum, (log_odds for log_odds, _ in by_mode))
+        odds = [xp.exp(log_odds - largest) for log_odds, _ in by_mode]
+        total = sum(w * prediction for w, (_, prediction) in zip(odds, by_mode, strict=True))
+        return xp.astype(total / sum(odds), x.dtype, copy=False)
+
+    def draw(self, rng: np.random.Generator, count: int) -> Array:
+        mode = rng.choice(len(self.weights), (count, self.dim), p=self.weights)
+        return rng.normal(np.take(self.means, mode), np.take(self.sds, mode))
+
+    def scores(self, x: Array) -> Array:
+        """Independent standard normals if, and only if, `x` are draws of the data."""
+        standard = (x[..., None] - self.means) / self.sds
+        return np.asarray(ndtri(np.clip(ndtr(standard) @ self.weights, 1e-16, 1 - 1e-16)))
