@@ -1,0 +1,53 @@
+"""The inventory of what the chapters claim and print. Its fields are explained in the file."""
+
+import tomllib
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+Relation = Literal["=", ">", "<", "~"]
+
+
+@dataclass(frozen=True)
+class Value:
+    key: str
+    printed: str
+    at: tuple[str, ...]
+    worded: bool = False
+    reads: str | None = None
+    relation: Relation = "="
+    unit: str | None = None
+    of: str | None = None
+    excuse: str | None = None
+
+    @property
+    def number(self) -> Decimal:
+        """The print in the unit of its exact value. A decimal, so that it keeps its precision."""
+        digits = (self.reads or self.printed).replace("−", "-")
+        return Decimal(digits[:-1]).scaleb(-2) if digits.endswith("%") else Decimal(digits)
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    topic: str
+    kind: Literal["exact", "sampled", "law", "mistake"]
+    at: tuple[str, ...]
+    statement: str
+    setup: str
+    values: tuple[Value, ...]
+    assumed: bool = False
+
+
+@cache
+def catalogue() -> dict[str, Entry]:
+    """Every claim by its id, in the chapters' order."""
+    text = files(__package__).joinpath("catalogue.toml").read_text(encoding="utf-8")
+    return {fields["id"]: _entry(fields) for fields in tomllib.loads(text)["claim"]}
+
+
+def _entry(fields: dict[str, Any]) -> Entry:
+    values = tuple(Value(**value | {"at": tuple(value["at"])}) for value in fields["values"])
+    return Entry(**fields | {"at": tuple(fields["at"]), "values": values})
