@@ -1,0 +1,28 @@
+"""Correct but awkward samplers of every kind. The suite must pass each of them."""
+
+from samplerspec import Sampler
+from zoo.correct import (
+    diffusion,
+    driver,
+    ensemble,
+    flow,
+    integrator,
+    mcmc,
+    momentum,
+    nuts,
+    overdamped,
+    thermostat,
+    underdamped,
+)
+
+_MODULES = (
+    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
+    *(thermostat, momentum, diffusion, flow, driver),
+)
+
+CORRECT = [
+    value
+    for module in _MODULES
+    for value in vars(module).values()
+    if isinstance(value, Sampler) and value.__module__ == module.__name__
+]
