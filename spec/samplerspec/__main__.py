@@ -1,0 +1,3 @@
+from samplerspec.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,14 @@
+"""samplerspec audit"""
+
+from argparse import Namespace
+
+from samplerspec.contract.sources import require_extra
+
+
+def run(options: Namespace) -> int:
+    require_extra("audit", "the audit")
+    from samplerspec.audit.command import audit_command
+
+    return audit_command(
+        options.paths, run=options.run, claims=options.claims, json_path=options.json
+    )

@@ -1,0 +1,72 @@
+"""Reports on disk: refused before the work if they cannot be written, then written whole."""
+
+import json
+import os
+import shutil
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from samplerspec.errors import UsageError
+
+
+def check_writable(path: str | Path) -> None:
+    file = Path(path)
+    try:
+        if file.is_dir():
+            raise UsageError(f"cannot write {path}: it is a folder; name a file in it")
+        if file.exists() and not os.access(file, os.W_OK):
+            raise UsageError(f"cannot write {path}: it is read-only; name another file")
+        if not _is_stream(file):
+            _draft(file).touch()
+            _draft(file).unlink()
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def write_whole(path: str | Path, text: str) -> None:
+    """Replace the file in one step, so that a failure leaves the old one as it was."""
+    file, data = Path(path), text.encode(errors="backslashreplace")
+    try:
+        if _is_stream(file):
+            file.write_bytes(data)
+            return
+        draft = _draft(file)
+        try:
+            draft.write_bytes(data)
+            if file.exists():
+                shutil.copymode(file, draft)
+            draft.replace(file.resolve())
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def write_json(path: str | Path, document: dict[str, Any]) -> None:
+    write_whole(path, json.dumps(plain(document), ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def plain(value: Any) -> Any:
+    """The value as strict JSON holds it: no NumPy scalars, and None for NaN and infinity."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not isfinite(value) else value
+
+
+def _is_stream(file: Path) -> bool:
+    """A pipe or a device, such as /dev/stdout, which must be written to and never replaced."""
+    return file.exists() and not file.is_file()
+
+
+def _draft(file: Path) -> Path:
+    return file.resolve().with_name(f".samplerspec-{os.getpid()}.tmp")
+
+
+def _unwritable(path: str | Path, error: OSError) -> UsageError:
+    return UsageError(
+        f"cannot write {path}: {error.strerror}; name a file in a folder that exists and is writable"
+    )

@@ -1,0 +1,122 @@
+"""A run in the terminal. Text from adapters is never read as markup."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import StringIO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from samplerspec.report import words
+from samplerspec.report.run import TROUBLE, Record, Run, count, standing
+
+STYLES = {
+    "pass": "green",
+    "fail": "bold red",
+    "error": "bold magenta",
+    "inconclusive": "yellow",
+    "expected": "cyan",
+    "skip": "dim",
+}
+
+
+def open_console(file: StringIO | None = None) -> Console:
+    console = Console(
+        file=file,
+        force_terminal=False if file else None,
+        force_jupyter=False,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+    if not console.is_terminal:
+        console.width = max(console.width, 160)  # a log has no right edge
+    return console
+
+
+def grid(*headings: str) -> Table:
+    """A borderless table whose cells wrap, and are never cut short."""
+    table = Table(box=None, pad_edge=False, header_style="dim", show_header=any(headings))
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def badge(standing: str) -> Text:
+    return Text(standing, STYLES[standing])
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[int, str], None]]:
+    """Show, on a terminal only, how many are done and what is being waited for."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda done, name: None
+        return
+    from rich import progress as bars
+
+    name = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.BarColumn(20), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), name
+    with bars.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done, name: bar.update(task, completed=done, description=words.printable(name))
+
+
+def show_run(console: Console, run: Run, verbose: bool = False) -> None:
+    """Every check of a lone sampler, or a line for each of several; then whatever went wrong."""
+    samplers = run.by_sampler()
+    if verbose or len(samplers) == 1:
+        for name, results in samplers.items():
+            _show_checks(console, run.samplers[name], results)
+    elif samplers:
+        _show_samplers(console, run)
+    for result in run.results:
+        if result["verdict"] in TROUBLE:
+            show_failure(console, result)
+    for key, why in run.stale.items():
+        console.print(Text("STALE", "yellow") + f"  {words.stale(key, why)}\n", soft_wrap=True)
+    console.print(words.ending(run), style="bold", soft_wrap=True)
+
+
+def as_html(run: Run) -> str:
+    """The same text and colours, for a notebook."""
+    console = open_console(StringIO())
+    console.record, console.width = True, 120
+    show_run(console, run)
+    block = '<pre style="white-space: pre-wrap">{code}</pre>'
+    return console.export_html(inline_styles=True, code_format=block)
+
+
+def show_failure(console: Console, result: Record) -> None:
+    text = Text(words.failure(result) + "\n")
+    text.stylize(STYLES[standing(result)], 0, len(words.label(result)))
+    console.print(text, soft_wrap=True)  # unbroken, so that the replay can be copied
+
+
+def show_heading(console: Console, sampler: Record) -> None:
+    traits = (f"{trait}={value}" for trait, value in sampler["traits"].items())
+    about = words.printable(", ".join([sampler["kind"], *traits]))
+    untested = f"; untested: {', '.join(sampler['untested'])}" * bool(sampler["untested"])
+    name = Text(words.printable(sampler["name"]), "bold")
+    console.print(name + f"  {about}{words.printable(untested)}", soft_wrap=True)
+
+
+def _show_checks(console: Console, sampler: Record, results: list[Record]) -> None:
+    show_heading(console, sampler)
+    table = grid("", "", "")
+    for result in results:
+        said = "see below" if result["verdict"] in TROUBLE else result["message"]
+        if result["basis"] == "approximate":
+            said += " (approximate)"
+        table.add_row(badge(standing(result)), *map(words.printable, (result["check"], said)))
+    console.print(table, "")
+
+
+def _show_samplers(console: Console, run: Run) -> None:
+    table = grid("verdict", "sampler", "kind", "checks", "untested")
+    for name, results in run.by_sampler().items():
+        sampler, counts = run.samplers[name], count(results)
+        cells = name, sampler["kind"], words.tally(counts), ", ".join(sampler["untested"])
+        table.add_row(badge(next(iter(counts))), *map(words.printable, cells))
+    console.print(table, "")

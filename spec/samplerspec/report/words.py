@@ -1,0 +1,59 @@
+"""The sentences that all reports share."""
+
+import re
+
+from samplerspec.report.run import Record, Run, count, id_of, standing
+
+_NOUNS = {
+    "error": "erred",
+    "fail": "failed",
+    "expected": "failed as expected",
+    "pass": "passed",
+    "skip": "skipped",
+}
+_LONGEST = 2000  # characters of one message; the JSON keeps all of it
+
+
+def printable(text: object) -> str:
+    """Text from an adapter, on one line and with nothing that a terminal would obey."""
+    line = re.sub(r"\s*\n\s*", " ", str(text))
+    line = line if len(line) <= _LONGEST else f"{line[:_LONGEST]}…"
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
+
+
+def tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{n} {_NOUNS.get(name, name)}" for name, n in counts.items()) or "no results"
+
+
+def account(result: Record) -> list[str]:
+    """The lines under a troubled result's heading."""
+    labelled = {
+        "": result["message"],
+        "likely cause: ": result.get("explanation") or result.get("cause"),
+        "expected: ": result.get("expected_failure"),
+        "replay: ": result.get("replay"),
+    }
+    return [label + printable(text) for label, text in labelled.items() if text]
+
+
+def label(result: Record) -> str:
+    return "XFAIL" if standing(result) == "expected" else str(result["verdict"]).upper()
+
+
+def failure(result: Record) -> str:
+    return "\n      ".join([f"{label(result)}  {printable(id_of(result))}", *account(result)])
+
+
+def stale(key: str, why: str) -> str:
+    return printable(f"the expected failure {key} {why}; delete it")
+
+
+def ending(run: Run) -> str:
+    said = f"{tally(count(run.results))} (profile {run.profile}, seed {run.seed})"
+    if run.interrupted:
+        return f"interrupted after {said}"
+    return f"nothing was checked: {said}" if run.status == 2 else said
+
+
+def number(value: float | None, digits: int = 5) -> str:
+    return "–" if value is None else f"{value:.{digits}g}"

@@ -1,0 +1,1 @@
+"""What every front shares: choosing checks, running one, and excusing expected failures."""

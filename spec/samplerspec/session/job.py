@@ -1,0 +1,77 @@
+"""One check of one sampler, run the same way by every front."""
+
+import random
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from samplerspec.checks.check import Check
+from samplerspec.checks.perform import perform
+from samplerspec.checks.result import Result
+from samplerspec.contract.sampler import Sampler
+from samplerspec.contract.sources import installed, libraries_of
+from samplerspec.contract.traits import Traits
+from samplerspec.evidence import seeds
+from samplerspec.laws.causes import CAUSES
+from samplerspec.report.files import plain
+from samplerspec.report.run import Record
+from samplerspec.runner import checks_of
+
+
+def run_check(sampler: Sampler, check: Check, seed: int, profile: str) -> Result:
+    with _own_global_randomness(seed, sampler.name, check.id):
+        try:
+            return perform(check, sampler, seed, profile)
+        except Exception as error:  # what an adapter returned must not end the whole run
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            message = (
+                f"the suite could not judge what the adapter returned: {type(error).__name__} "
+                f"at {Path(frame.filename).name}:{frame.lineno}: {error}"
+            )
+            return Result(sampler.name, check.id, "error", message=message)
+
+
+def record_of(result: Result) -> Record:
+    record: Record = plain(asdict(result))
+    return record | {"explanation": CAUSES.get(result.cause or "")}
+
+
+def describe(sampler: Sampler, place: str | None) -> Record:
+    """What a report says of a sampler, with its checks and why any of them will be skipped."""
+    traits = asdict(sampler.traits)
+    return {
+        "name": sampler.name,
+        "kind": sampler.kind.name,
+        "source": place,
+        "traits": plain(
+            {k: v for k, v in traits.items() if k != "name" and v != getattr(Traits, k)}
+        ),
+        "untested": list(sampler.untested),
+        "checks": {check.id: check.obstacle(sampler) for check in checks_of(sampler)},
+    }
+
+
+def versions(places: Iterable[str] = ()) -> dict[str, str]:
+    """Of Python, of the suite, and of the libraries behind any registered names."""
+    libraries = [library for place in places for library in libraries_of(place)]
+    python = {"python": sys.version.split()[0]}
+    return python | installed(["samplerspec", "numpy", "scipy", *libraries])
+
+
+@contextmanager
+def _own_global_randomness(*names: object) -> Iterator[None]:
+    """Seed the global generators, and put them back, so that no adapter can disturb another."""
+    saved = random.getstate(), np.random.get_state()
+    seed = int(seeds.generator("global", *names).integers(2**32))
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(saved[0])
+        np.random.set_state(saved[1])
