@@ -3,18 +3,24 @@
 The samplers named here are what `samplerspec check reference` checks.
 """
 
-from samplerspec_reference.integrators import euler, leapfrog, symplectic_euler
+from samplerspec_reference.flows import continuous_flow, probed_flow
+from samplerspec_reference.integrators import euler, leapfrog, runge_kutta, symplectic_euler
 from samplerspec_reference.langevin import baoab, euler_maruyama, underdamped_euler
 from samplerspec_reference.metropolis import hmc, mala, random_walk
+from samplerspec_reference.momentum import heavy_ball
 
 __all__ = [
     "baoab",
+    "continuous_flow",
     "euler",
     "euler_maruyama",
+    "heavy_ball",
     "hmc",
     "leapfrog",
     "mala",
+    "probed_flow",
     "random_walk",
+    "runge_kutta",
     "symplectic_euler",
     "underdamped_euler",
 ]

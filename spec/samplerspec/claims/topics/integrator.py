@@ -1,0 +1,239 @@
+"""Explicit Euler inflates area and energy. Leapfrog and symplectic Euler keep the area.
+
+Any integrator runs these experiments. It is held to the exact figures of the scheme that it
+declares, and to unit area and a bounded energy if it declares itself symplectic. Otherwise its
+figures are only reported, since nothing obliges an integrator to keep either.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from math import log
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.properties import between, for_all
+from samplerspec.checks.trial import Trial
+from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.mechanics import (
+    STRIDE,
+    advance,
+    agree,
+    anharmonic,
+    judge_area,
+    own_matrix,
+    path,
+    phase_map,
+    require_scheme,
+    scattered,
+    slack,
+    stray,
+    volume_factor,
+)
+from samplerspec.errors import NotApplicable
+from samplerspec.evidence.observations import Observation, at_most, equal, reported
+from samplerspec.targets.target import Target
+from samplerspec.theory.oscillator import RELEASED, after, energy, step_matrix, visited
+
+EULER = ("euler", "euler-maruyama")
+LEAPFROG = ("leapfrog", "BAB")
+LONG = 100_000
+
+Figures = Mapping[str, float]
+
+
+def judge(
+    trial: Trial,
+    measured: Figures,
+    figures: Callable[[Array], Figures],
+    step_size: float,
+    rounding: float,
+) -> None:
+    """Record figures that `figures` derives from the matrix of one step."""
+    exact = figures(step_matrix(trial.traits.scheme, step_size))
+    if trial.traits.scheme:
+        trial.expect(*agree(measured, exact, rounding))
+    elif trial.traits.symplectic:  # its error does not grow with time
+        trial.expect(*agree(measured, exact, rounding, stray(trial, step_size, time=0)))
+    else:
+        trial.expect(*(reported(key, value, exact[key]) for key, value in measured.items()))
+
+
+def printed(figures: Callable[[Array], Figures], scheme: str, step_size: float) -> Figures:
+    matrix = step_matrix(scheme, step_size)
+    return {**figures(matrix), "determinant": float(np.linalg.det(matrix))}
+
+
+def energies(matrix: Array) -> Figures:
+    return {f"energy-{steps}": float(energy(after(matrix, steps))) for steps in (100, 1000)}
+
+
+def run_for_1000_steps(trial: Trial) -> Figures:
+    states = path(lambda state: advance(trial, state, 0.1), RELEASED, 1000 // STRIDE)
+    curve = np.arange(0, 1001, STRIDE), energy(states), "line"
+    trial.plot("Oscillator energy, step 0.1", "steps", "energy", {"measured": curve}, "log-y")
+    return {f"energy-{steps}": energy(states[:, steps // STRIDE]).item() for steps in (100, 1000)}
+
+
+def literal(trial: Trial, name: str) -> bool:
+    """Whether to take every one of the chapter's 100,000 steps, as only its own method must."""
+    return trial.profile == "deep" and trial.sampler is reference(f"integrators.{name}")
+
+
+def blowup(matrix: Array) -> Figures:
+    gain = float(np.linalg.det(matrix)) - 1
+    return {"initial-energy": float(energy(RELEASED)), "area-gain": gain, **energies(matrix)}
+
+
+@claim(
+    "integrator.euler.energy-blowup",
+    cache(lambda: printed(blowup, "euler", 0.1)),
+    kind="integrator",
+    on="integrators.euler",
+)
+def energy_blowup(trial: Trial) -> None:
+    matrix = own_matrix(trial, 0.1)
+    judge_area(trial, matrix, 0.1)
+    judge(trial, {**blowup(matrix), **run_for_1000_steps(trial)}, blowup, 0.1, slack(trial))
+    spiral = {"measured": (*visited(matrix, 100), "line")}
+    trial.plot("The first 100 steps from (1, 0)", "q", "p", spiral, "equal")
+
+
+@claim("integrator.euler.growth-law", kind="integrator", on="integrators.euler")
+def growth_law(trial: Trial) -> None:
+    require_scheme(trial, *EULER)
+
+    @for_all(trial, step=between(0.01, 0.8), steps=[1, STRIDE])
+    def energy_grows_by_one_factor(step: float, steps: int) -> Iterator[Observation]:
+        log_growth = np.log(energy(advance(trial, RELEASED, step, steps)) / energy(RELEASED))
+        yield equal(
+            "ln(growth / (1 + h²)ⁿ)", log_growth - steps * log(1 + step**2), 0, slack(trial)
+        )
+        # ln(1 + h²) is within h⁴/2 of h², which is what "about exp(h t)" means.
+        excess = abs(log_growth - step**2 * steps) - step**4 * steps / 2
+        yield at_most("|ln growth − h t| − h³t/2", excess, slack(trial))
+
+
+def postponed(thousand_steps: Array) -> Figures:
+    start, soon, late = energy(visited(thousand_steps, 100))[[0, 1, -1]]
+    return {
+        "energy-1000": soon,
+        "growth-t10": soon / start,
+        "log-growth-t1000": np.log(late / start),
+        "energy-100000": late,
+    }
+
+
+def postponed_by(step: Array) -> Figures:
+    return postponed(np.linalg.matrix_power(step, 1000))
+
+
+@claim(
+    "integrator.euler.smaller-step",
+    cache(lambda: postponed_by(step_matrix("euler", 0.01))),
+    kind="integrator",
+    on="integrators.euler",
+)
+def smaller_step(trial: Trial) -> None:
+    """The map is linear, so the integrator's own first 1,000 steps give all 100,000."""
+    measured = dict(postponed(own_matrix(trial, 0.01, steps=1000)))
+    if literal(trial, "euler"):
+        measured["energy-100000"] = energy(advance(trial, RELEASED, 0.01, LONG)).item()
+    judge(trial, measured, postponed_by, 0.01, 100 * slack(trial))
+
+
+def band(matrix: Array, steps: int = LONG) -> Figures:
+    seen = energy(visited(matrix, steps))
+    return {"energy-min": seen.min(), "energy-max": seen.max()}
+
+
+def measure_band(trial: Trial, name: str) -> None:
+    """The energy's range over the powers of the integrator's own step."""
+    matrix = own_matrix(trial, 0.1)
+    judge_area(trial, matrix, 0.1)
+    # Only a step that keeps area to the last of 16 digits can be raised to so high a power.
+    keeps_area = trial.traits.scheme not in (None, *EULER) and trial.traits.dtype == "float64"
+    figures = partial(band, steps=LONG if keeps_area else 1000)
+    measured = figures(matrix)
+    if literal(trial, name):
+        seen = energy(path(lambda state: advance(trial, state, 0.1, 1), RELEASED, LONG))
+        measured = {"energy-min": seen.min(), "energy-max": seen.max()}
+    judge(trial, measured, figures, 0.1, 10 * slack(trial))
+    curve = np.arange(101), energy(visited(matrix, 100)), "line"
+    trial.plot("Oscillator energy, step by step", "steps", "energy", {"measured": curve})
+
+
+@claim(
+    "integrator.leapfrog.energy-bounded",
+    cache(lambda: printed(lambda step: {**energies(step), **band(step)}, "leapfrog", 0.1)),
+    kind="integrator",
+    on="integrators.leapfrog",
+)
+def leapfrog_energy_bounded(trial: Trial) -> None:
+    measure_band(trial, "leapfrog")
+    judge(trial, run_for_1000_steps(trial), energies, 0.1, slack(trial))
+
+
+@claim(
+    "integrator.symplectic-euler.energy-bounded",
+    cache(lambda: printed(band, "symplectic-euler", 0.1)),
+    kind="integrator",
+    on="integrators.symplectic_euler",
+)
+def symplectic_euler_energy_bounded(trial: Trial) -> None:
+    measure_band(trial, "symplectic_euler")
+
+
+@claim("integrator.leapfrog.shadow-energy", kind="integrator", on="integrators.leapfrog")
+def shadow_energy(trial: Trial) -> None:
+    require_scheme(trial, *LEAPFROG)
+
+    @for_all(trial, step=between(0.05, 1.9), q=between(0.5, 2), p=between(-2, 2))
+    def is_conserved(step: float, q: float, p: float) -> Iterator[Observation]:
+        positions, momenta = path(lambda state: advance(trial, state, step), (q, p), 1)
+        before, later = momenta**2 / (2 * (1 - step**2 / 4)) + positions**2 / 2
+        yield equal("shadow energy, after over before", later / before, 1, 10 * slack(trial))
+
+
+def step_sizes(trial: Trial) -> list[float]:
+    """A named scheme takes any step. Another method may have an equation to solve."""
+    return between(0.05, 1.2 if trial.traits.scheme else 0.3)
+
+
+@claim("integrator.leapfrog.unit-determinant", kind="integrator", on="integrators.leapfrog")
+def unit_determinant(trial: Trial) -> None:
+    if not trial.traits.symplectic and trial.traits.scheme in (None, *EULER):
+        raise NotApplicable("the adapter declares neither symplectic nor a scheme made of shears")
+    nudge = trial.rounding**0.5
+
+    @for_all(trial, target=anharmonic(trial), step=step_sizes(trial), reach=between(0.3, 3))
+    def keeps_volume(target: Target, step: float, reach: float) -> Iterator[Observation]:
+        start = scattered(2 * target.dim, reach)
+        factor = volume_factor(phase_map(trial, target, step, 1), start, nudge)
+        yield equal("det J", factor, 1, 3 * nudge)
+
+
+@claim("integrator.leapfrog.reversible", kind="integrator", on="integrators.leapfrog")
+def reversible(trial: Trial) -> None:
+    scheme = trial.traits.scheme
+    symmetric = trial.traits.reversible or scheme in LEAPFROG or (scheme and scheme == scheme[::-1])
+    if not symmetric and scheme not in EULER:
+        raise NotApplicable("the adapter declares neither reversible nor a symmetric scheme")
+    flip = np.array([1.0, -1.0])
+
+    def returns(target: Target, step: float, reach: float) -> Iterator[Observation]:
+        move, signs = phase_map(trial, target, step, 5), flip.repeat(target.dim)
+        start = scattered(2 * target.dim, reach)[None]
+        yield equal(
+            "miss on return", move(move(start) * signs) * signs - start, 0, 10 * slack(trial)
+        )
+
+    def overshoots(step: float) -> Iterator[Observation]:
+        back = advance(trial, flip * advance(trial, RELEASED, step, 1), step, 1)
+        yield equal("Euler's q on return, over 1 + h²", back[0] / (1 + step**2), 1, slack(trial))
+
+    if symmetric:
+        starts = {"target": anharmonic(trial), "reach": between(0.3, 3)}
+        for_all(trial, 15, step=step_sizes(trial), **starts)(returns)
+    else:
+        for_all(trial, step=step_sizes(trial))(overshoots)
