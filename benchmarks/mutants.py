@@ -58,6 +58,8 @@ class Baseline:
 def variants(node: ast.AST) -> Iterator[ast.AST]:
     """What one node can be mistyped as."""
     match node:
+        case ast.BinOp(op=ast.Add() | ast.Sub(), right=term) if is_noise(term):
+            pass  # z and −z have the same law
         case ast.BinOp(op=ast.Add() | ast.Sub()) | ast.AugAssign(op=ast.Add() | ast.Sub()):
             flipped = copy.copy(node)
             flipped.op = ast.Sub() if isinstance(node.op, ast.Add) else ast.Add()
@@ -74,6 +76,12 @@ def variants(node: ast.AST) -> Iterator[ast.AST]:
                     swapped = copy.copy(node)
                     swapped.body = [*node.body[:i], second, first, *node.body[i + 2 :]]
                     yield swapped
+
+
+def is_noise(term: ast.expr) -> bool:
+    if isinstance(term, ast.BinOp) and isinstance(term.op, ast.Mult):
+        return is_noise(term.left) or is_noise(term.right)
+    return isinstance(term, ast.Call) and ast.unparse(term.func).endswith("standard_normal")
 
 
 def order_matters(first: ast.stmt, second: ast.stmt) -> bool:

@@ -5,7 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from samplerspec.checks.check import Check
-from samplerspec.claims.claim import REGISTERED, Claim
+from samplerspec.claims.claim import ADAPTED, REGISTERED, Claim
 
 
 @cache
@@ -17,4 +17,5 @@ def all_claims() -> dict[str, Claim]:
 
 def claims_of(kind: str) -> tuple[Check, ...]:
     """The claims whose experiment an adapter of this kind can run."""
-    return tuple(claim.check for claim in all_claims().values() if claim.check.kind == kind)
+    checks = [claim.check for claim in all_claims().values()] + ADAPTED
+    return tuple(sorted((each for each in checks if each.kind == kind), key=lambda each: each.id))

@@ -32,6 +32,7 @@ class Claim:
 
 
 REGISTERED: dict[str, Claim] = {}
+ADAPTED: list[Check] = []
 
 
 def claim(
@@ -50,6 +51,18 @@ def claim(
 
     def register(experiment: Experiment) -> Experiment:
         REGISTERED[id] = Claim(id, Check(f"claim.{id}", kind, experiment, needs), exact, on)
+        return experiment
+
+    return register
+
+
+def for_adapters(
+    id: str, kind: str, needs: tuple[str, ...] = ()
+) -> Callable[[Experiment], Experiment]:
+    """Register what an adapter can run of a claim whose own experiment needs a routine."""
+
+    def register(experiment: Experiment) -> Experiment:
+        ADAPTED.append(Check(f"claim.{id}", kind, experiment, needs))
         return experiment
 
     return register

@@ -1,0 +1,85 @@
+"""How far a sampler's free particles spread, which many claims ask in their own units."""
+
+from collections.abc import Callable
+from math import sqrt
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.trial import Trial
+from samplerspec.errors import NotApplicable
+from samplerspec.evidence.intervals import NormalVariance
+from samplerspec.evidence.observations import Observation, variance
+from samplerspec.targets.target import flat
+
+EULER = "langevin.euler_maruyama"
+
+
+class _NormalSpread(NormalVariance):
+    @property
+    def estimate(self) -> float:
+        return sqrt(super().estimate)
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        low, high = super().interval(alpha)
+        return sqrt(low), sqrt(high)
+
+
+def rms(
+    key: str, values: Array, expected: float, tolerance: float, allowance: float = 0.0
+) -> Observation:
+    """The root mean square of centred normals. The margins are shares of their variance."""
+    margins = (expected * share / 2 for share in (tolerance + allowance, allowance))
+    return Observation(key, values.ravel(), _NormalSpread(1.5 * tolerance), expected, *margins)
+
+
+def pooled(trial: Trial, wanted: int = 128) -> int:
+    """How many independent coordinates to pack into a chain."""
+    dim = trial.dim(wanted)
+    if trial.slow and dim < wanted / 4:
+        raise NotApplicable(f"one chain at a time in {dim} dimension(s) is too slow for this")
+    return dim
+
+
+def pool(trial: Trial, dim: int, observe: Callable[[int], Observation]) -> None:
+    """Measure one quantity in batches of one shape, so that an adapter compiles once."""
+    draws = 2**10 if trial.slow else 2**15
+    trial.measure(lambda chains: [observe(chains)], dim, first=max(draws // dim, 2))
+
+
+def free_steps(trial: Trial) -> int:
+    """Enough steps to outlast whatever a sampler remembers."""
+    return max(2 if trial.traits.scheme else 16, 4 * trial.traits.warmup)
+
+
+def free_spread(
+    trial: Trial,
+    key: str,
+    expected: float,
+    *,
+    time: float,
+    unit: float = 1.0,
+    squared: bool = False,
+    finer: int = 1,
+    **bath: float,
+) -> None:
+    """Observe the rms displacement (or its square) of free overdamped particles, times `unit`.
+
+    Noise that is shared between steps, or a hidden state, loses a little of the variance at the
+    start. Without a scheme, two steps' worth is allowed for, or half of the warm-up's.
+    """
+    dim, steps = pooled(trial), finer * free_steps(trial)
+    exact = trial.traits.scheme and not trial.traits.warmup
+    tolerance = (2 if exact else 5) * trial.tolerance
+    allowance = 0.0 if exact else 1 / (8 * finer)
+
+    def observe(chains: int) -> Observation:
+        start = np.zeros((chains, dim))
+        x = unit * trial.run(flat(dim), start, steps=steps, step_size=time / steps, **bath)
+        if squared:
+            return variance(
+                key, x, expected, (tolerance + allowance) * expected, allowance * expected
+            )
+        return rms(key, x, expected, tolerance, allowance)
+
+    pool(trial, dim, observe)
