@@ -59,7 +59,7 @@ def check(
     cases = [plan.cases[id] for id in selection.select(select, list(plan.cases))]
     results = [case.result() for case in cases]
     plan.run.results = [case.record() for case in cases]
-    plan.run.versions = versions(filter(None, (s["source"] for s in plan.run.samplers.values())))
+    plan.run.versions = versions()
     plan.run.close(plan.expected)
     return Report(results, plan.run)
 

@@ -49,7 +49,7 @@ def build_parser() -> ArgumentParser:
     listing = command("list", "samplers, and the checks that each would get")
     listing.add_argument("sources", nargs="*", metavar="SOURCE", help=_SOURCE)
 
-    report = command("report", "merge stored runs into one table, page or Markdown file")
+    report = command("report", "merge stored runs into one page, or into Markdown")
     report.add_argument("runs", nargs="+", metavar="RUN.json", help="written by check --json")
     report.add_argument("--html", metavar="FILE", help="write one self-contained page")
     report.add_argument(

@@ -24,7 +24,7 @@ class Service:
         return {
             "home": home,
             "samplers": [describe(sampler, place) for sampler in samplers],
-            "versions": versions([place]),
+            "versions": versions(),
         }
 
     def check(self, name: str, id: str, seed: int, profile: str) -> Record:

@@ -68,5 +68,5 @@ def _draft(file: Path) -> Path:
 
 def _unwritable(path: str | Path, error: OSError) -> UsageError:
     return UsageError(
-        f"cannot write {path}: {error.strerror}; name a file in a folder that exists and is writable"
+        f"cannot write {path}: {error.strerror}; name a file in an existing, writable folder"
     )

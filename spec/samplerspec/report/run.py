@@ -53,7 +53,14 @@ class Run:
         return INTERRUPTED if self.interrupted else exit_status(count(self.results))
 
     def document(self) -> Record:
-        return {"schema": 1, **vars(self), "samplers": list(self.samplers.values())}
+        samplers = list(self.samplers.values())
+        libraries = {k: v for sampler in samplers for k, v in sampler["libraries"].items()}
+        return {
+            "schema": 1,
+            **vars(self),
+            "versions": self.versions | libraries,
+            "samplers": samplers,
+        }
 
     def _replay(self, name: str, check: str) -> str:
         place = self.samplers[name]["source"]
@@ -91,7 +98,8 @@ def bare(sampler: str, check: str, verdict: str, message: str) -> Record:
 
 def unknown_sampler(name: str) -> Record:
     """Stands for a sampler of which only results are known."""
-    return {"name": name, "kind": "", "source": None, "traits": {}, "untested": [], "checks": {}}
+    empty: Record = {"libraries": {}, "traits": {}, "untested": [], "checks": {}}
+    return {"name": name, "kind": "", "source": None, **empty}
 
 
 def after_error(check: str) -> str:

@@ -75,7 +75,9 @@ def show_run(console: Console, run: Run, verbose: bool = False) -> None:
         if result["verdict"] in TROUBLE:
             show_failure(console, result)
     for key, why in run.stale.items():
-        console.print(Text("STALE", "yellow") + f"  {words.stale(key, why)}\n", soft_wrap=True)
+        console.print(
+            Text.assemble(("STALE", "yellow"), f"  {words.stale(key, why)}\n"), soft_wrap=True
+        )
     console.print(words.ending(run), style="bold", soft_wrap=True)
 
 
@@ -95,11 +97,8 @@ def show_failure(console: Console, result: Record) -> None:
 
 
 def show_heading(console: Console, sampler: Record) -> None:
-    traits = (f"{trait}={value}" for trait, value in sampler["traits"].items())
-    about = words.printable(", ".join([sampler["kind"], *traits]))
-    untested = f"; untested: {', '.join(sampler['untested'])}" * bool(sampler["untested"])
-    name = Text(words.printable(sampler["name"]), "bold")
-    console.print(name + f"  {about}{words.printable(untested)}", soft_wrap=True)
+    name = words.printable(sampler["name"])
+    console.print(Text.assemble((name, "bold"), f"  {words.about(sampler)}"), soft_wrap=True)
 
 
 def _show_checks(console: Console, sampler: Record, results: list[Record]) -> None:

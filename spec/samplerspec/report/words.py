@@ -4,6 +4,7 @@ import re
 
 from samplerspec.report.run import Record, Run, count, id_of, standing
 
+NAMES = {"expected": "expected failure"}
 _NOUNS = {
     "error": "erred",
     "fail": "failed",
@@ -23,6 +24,12 @@ def printable(text: object) -> str:
 
 def tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{n} {_NOUNS.get(name, name)}" for name, n in counts.items()) or "no results"
+
+
+def about(sampler: Record) -> str:
+    traits = (f"{trait}={value}" for trait, value in sampler["traits"].items())
+    untested = f"; untested: {', '.join(sampler['untested'])}" * bool(sampler["untested"])
+    return printable(", ".join([sampler["kind"], *traits]) + untested)
 
 
 def account(result: Record) -> list[str]:

@@ -3,9 +3,10 @@
 import random
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +49,7 @@ def describe(sampler: Sampler, place: str | None) -> Record:
         "name": sampler.name,
         "kind": sampler.kind.name,
         "source": place,
+        "libraries": _libraries(place) if place else {},
         "traits": plain(
             {k: v for k, v in traits.items() if k != "name" and v != getattr(Traits, k)}
         ),
@@ -56,11 +58,14 @@ def describe(sampler: Sampler, place: str | None) -> Record:
     }
 
 
-def versions(places: Iterable[str] = ()) -> dict[str, str]:
-    """Of Python, of the suite, and of the libraries behind any registered names."""
-    libraries = [library for place in places for library in libraries_of(place)]
-    python = {"python": sys.version.split()[0]}
-    return python | installed(["samplerspec", "numpy", "scipy", *libraries])
+@cache
+def versions() -> dict[str, str]:
+    return {"python": sys.version.split()[0]} | installed(["samplerspec", "numpy", "scipy"])
+
+
+@cache
+def _libraries(place: str) -> dict[str, str]:
+    return installed(libraries_of(place))
 
 
 @contextmanager

@@ -1,0 +1,36 @@
+"""Self-contained HTML pages, without scripts. Every value is escaped by the templates."""
+
+from collections import defaultdict
+
+from jinja2 import Environment, PackageLoader
+
+from samplerspec.report import claims, words
+from samplerspec.report.pictures import gauge, picture
+from samplerspec.report.run import TROUBLE, Record, Run, count, standing
+from samplerspec.report.scoreboard import Line, scoreboard
+
+_SIGNS = {"pass": "✓", "fail": "✗", "error": "!", "inconclusive": "?", "expected": "x", "skip": "·"}
+
+
+def runs_page(runs: list[Run]) -> str:
+    lines = scoreboard(runs)
+    kinds: dict[str, dict[int, Line]] = defaultdict(dict)
+    for index, line in enumerate(lines):
+        kinds[line.sampler["kind"]][index] = line
+    counts = count([result for run in runs for result in run.results])
+    return _render("runs.html", runs=runs, lines=lines, kinds=kinds, counts=counts)
+
+
+def claims_page(document: Record) -> str:
+    return _render("claims.html", document=document, claims=claims)
+
+
+def _render(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        gauge=gauge, number=words.number, picture=picture, standing=standing, text=words.printable
+    )
+    environment.globals.update(words=words, signs=_SIGNS, trouble=TROUBLE)
+    return environment.get_template(template).render(values)

@@ -1,0 +1,91 @@
+"""A stored figure as an image, and a measurement as a gauge."""
+
+import warnings
+from base64 import b64encode
+from dataclasses import dataclass
+from io import BytesIO
+from math import inf
+
+import numpy as np
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from samplerspec.report.run import Record
+from samplerspec.report.words import printable
+
+_COLOURS = ("#0b6bcb", "#d9480f", "#2b8a3e", "#862e9c", "#495057", "#c2255c")
+_LOOK = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "samplerspec",
+}
+
+
+def picture(figure: Record) -> str:
+    """An SVG image as a data URL. As an image, it can neither run scripts nor clash in its ids."""
+    with style.context(["default", _LOOK]), warnings.catch_warnings(action="ignore"):
+        canvas = Figure(figsize=(4.4, 3.1))
+        axes = canvas.add_axes((0.17, 0.16, 0.8, 0.8))
+        drawn = []
+        for index, series in enumerate(figure["series"]):
+            points = np.array(list(zip(series["x"], series["y"], strict=False)), float)
+            points[np.abs(points) > 1e100] = np.nan  # these would overflow the axes' arithmetic
+            x, y = points.reshape(-1, 2).T
+            colour = _COLOURS[index % len(_COLOURS)]
+            if series["style"] == "bars":
+                drawn.append(axes.fill_between(x, y, step="mid", color=colour, alpha=0.35, lw=0))
+            else:
+                shape = "o" if series["style"] == "points" else "-"
+                drawn += axes.plot(x, y, shape, color=colour, lw=1.4, ms=3.5)
+        if figure["axes"] in ("log-x", "log-log") and axes.dataLim.x1 > 0:
+            axes.set_xscale("log")
+        if figure["axes"] in ("log-y", "log-log") and axes.dataLim.y1 > 0:
+            axes.set_yscale("log")
+        if figure["axes"] == "equal":
+            axes.set_aspect("equal", "datalim")
+        axes.set_xlabel(_literal(figure["x_label"]))
+        axes.set_ylabel(_literal(figure["y_label"]))
+        axes.legend(drawn, [_literal(series["label"]) for series in figure["series"]])
+        image = BytesIO()
+        canvas.savefig(image, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
+
+
+def _literal(label: str) -> str:
+    return printable(label).replace("$", r"\$")
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Positions in per cent of a strip whose middle is the expected value."""
+
+    tolerance: tuple[float, float]
+    allowance: tuple[float, float]
+    interval: tuple[float, float]
+    measured: float
+
+
+def gauge(seen: Record) -> Gauge | None:
+    """The strip is wide enough for the tolerance and the measured value, so a miss is to scale."""
+    expected, measured = seen.get("expected"), seen.get("measured")
+    if expected is None or measured is None:
+        return None
+    tolerance, allowance = seen.get("tolerance") or 0, seen.get("allowance") or 0
+    reach = max(2 * tolerance, 2 * allowance, 1.15 * abs(measured - expected)) or 1
+
+    def place(offset: float) -> float:
+        return round(float(np.clip(50 + 50 * (offset / reach), 0, 100)), 1)
+
+    def band(width: float) -> tuple[float, float]:
+        below = inf if seen.get("side") == "at most" else width
+        above = inf if seen.get("side") == "at least" else width
+        return place(-below), place(above)
+
+    low = -inf if seen.get("low") is None else seen["low"] - expected
+    high = inf if seen.get("high") is None else seen["high"] - expected
+    interval = place(low), place(high)
+    return Gauge(band(tolerance), band(allowance), interval, place(measured - expected))
