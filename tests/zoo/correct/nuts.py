@@ -3,51 +3,18 @@
 import numpy as np
 
 from samplerspec import sampler
+from samplerspec_reference.faults.nuts import DEPTH, no_u_turn, turned
 from samplerspec_reference.integrators import leapfrog
-from samplerspec_reference.metropolis import accept, half_square
-
-DEPTH = 4
-
-
-def turned(first, last, direction):
-    """Whether the ends (q, p) of a stretch, run forwards or backwards, approach each other."""
-    span = direction * (last[0] - first[0])
-    return ~(((span * first[1]).sum(-1) >= 0) & ((span * last[1]).sum(-1) >= 0))
-
-
-def subtree(target, rng, end, h, depth):
-    """2^depth steps on from `end`: the first and last states, a pick, the log weight, validity."""
-    if depth == 0:
-        q, p = leapfrog(target, *end, steps=1, step_size=h)
-        state, weight = np.stack([q, p]), -target.energy(q) - half_square(p)
-        return state, state, q, weight, np.isfinite(weight)
-    first, middle, x, old, valid = subtree(target, rng, end, h, depth - 1)
-    _, last, y, new, also = subtree(target, rng, middle, h, depth - 1)
-    weight = np.logaddexp(old, new)
-    valid = valid & also & ~turned(first, last, h)
-    return first, last, accept(rng, x, y, new - weight), weight, valid
 
 
 @sampler("mcmc", reversible=True)
-def multinomial_nuts(target, x, *, steps, seed, step_size):
-    """All chains at once; those that have turned drop out."""
-    rng = np.random.default_rng(seed)
-    for _ in range(steps):
-        p, live = rng.standard_normal(x.shape), np.arange(len(x))
-        rear = front = np.stack([x, p])
-        weight = -target.energy(x) - half_square(p)
-        for depth in range(DEPTH):
-            ahead = rng.random((len(live), 1)) < 0.5
-            end, h = np.where(ahead, front, rear), np.where(ahead, step_size, -step_size)
-            _, end, y, new, valid = subtree(target, rng, end, h, depth)
-            x[live] = accept(rng, x[live], y, np.where(valid, new - weight, -np.inf))
-            rear, front = np.where(ahead, rear, end), np.where(ahead, end, front)
-            on = valid & ~turned(rear, front, 1.0)
-            live, rear, front = live[on], rear[:, on], front[:, on]
-            weight = np.logaddexp(weight, new)[on]
-            if not live.size:
-                break
-    return x
+def biased_nuts(target, x, *, steps, seed, step_size):
+    """Multinomial, and favouring each new subtree by its odds against the old tree."""
+
+    def odds(share):
+        return share / np.maximum(1 - share, share)
+
+    return no_u_turn(target, x, steps=steps, seed=seed, step_size=step_size, chance=odds)
 
 
 def slice_subtree(target, end, h, depth, level):

@@ -3,19 +3,11 @@
 import numpy as np
 
 from samplerspec import sampler
+from samplerspec_reference.faults.thermostat import at_rest, rescaling
 from samplerspec_reference.integrators import leapfrog
 from samplerspec_reference.langevin import underdamped_euler
 from zoo.correct.overdamped import normal
 from zoo.correct.underdamped import split
-
-
-def at_rest(p, mass):
-    """The momenta seen from the centre of mass."""
-    return p - mass[:, None] / mass.sum() * p.sum(-2, keepdims=True)
-
-
-def twice_kinetic(p, mass):
-    return np.einsum("sij,sij,i->s", p, p, 1 / mass)
 
 
 def verlet(target, q, p, h, mass):
@@ -68,49 +60,45 @@ def andersen(target, q, p, *, steps, seed, step_size, mass, kT, rate):
     return q, p
 
 
-def rescale(target, q, p, steps, seed, h, mass, kT, rate, freedoms):
-    """Bussi, Donadio and Parrinello: the kinetic energy takes an exact diffusion step."""
-    rng, kept = np.random.default_rng(seed), np.exp(-rate * h)
-    for _ in range(steps):
-        q, p = verlet(target, q, p, h, mass)
-        old, fresh = twice_kinetic(p, mass), (1 - kept) * kT
-        new = fresh * rng.noncentral_chisquare(freedoms, kept * old / fresh)
-        p = p * np.sqrt(new / old)[:, None, None]
-    return q, p
-
-
 @sampler("thermostat")
-def bussi(target, q, p, *, steps, seed, step_size, mass, kT, rate):
-    p, freedoms = at_rest(p, mass), 3 * len(mass) - 3
-    return rescale(target, q, p, steps, seed, step_size, mass, kT, rate, freedoms)
+def bussi(target, q, p, *, steps, seed, step_size, mass, kT):
+    """With the centre of mass removed, and a coupling time of its own."""
+    given = {"steps": steps, "seed": seed, "step_size": step_size, "kT": kT, "rate": 1.0}
+    return rescaling(target, q, p, mass=mass, **given)
 
 
 @sampler("thermostat")
 def drifting_bussi(target, q, p, *, steps, seed, step_size, mass, kT, rate):
-    """Counts the motion of the centre of mass among its degrees of freedom."""
-    return rescale(target, q, p, steps, seed, step_size, mass, kT, rate, 3 * len(mass))
+    """Counts the motion of the centre of mass among its degrees of freedom.
+
+    It keeps the canonical law. But scaling conserves the ratio of angular to linear momentum, so
+    from a start twice too hot the internal motion stays about 4% hot.
+    """
+    given = {"steps": steps, "seed": seed, "step_size": step_size, "kT": kT, "rate": rate}
+    return rescaling(target, q, p, mass=mass, centre=lambda p, mass: p, constraints=0, **given)
 
 
-@sampler("thermostat", warmup=500)
+@sampler("thermostat", warmup=100)
 def nose_hoover_chain(target, q, p, *, steps, seed, step_size, mass, kT):
-    """Three links that start at rest, with a period tied to the step so that they settle."""
-    h, freedoms = step_size, 3 * len(mass) - 3
-    inertia = kT * (20 * h) ** 2 * np.array([freedoms, 1, 1])
-    p, speed = at_rest(p, mass), np.zeros((4, len(p)))
+    """Three links on each particle, with a period tied to the step.
+
+    The links are drawn from equilibrium: from rest, they leave errors of 4% after 400 small steps.
+    """
+    h, speed = step_size, np.zeros((4, *p.shape[:2]))
+    inertia = kT * (8 * h) ** 2 * np.array([3, 1, 1])
+    speed[:3] = np.sqrt(kT / inertia)[:, None, None] * normal(seed)(speed[:3].shape)
 
     def push(links, kinetic):
         for j in links:
-            excess = inertia[j - 1] * speed[j - 1] ** 2 - kT if j else kinetic - freedoms * kT
+            excess = inertia[j - 1] * speed[j - 1] ** 2 - kT if j else kinetic - 3 * kT
             drag = np.exp(-h / 4 * speed[j + 1])
             speed[j] = (speed[j] * drag + h / 2 * excess / inertia[j]) * drag
 
     for _ in range(steps):
-        q, p = verlet(target, q, p, h, mass)
-        # Rounding would otherwise seed a drift of the whole system, which the chain can amplify.
-        p = at_rest(p, mass)
-        kinetic = twice_kinetic(p, mass)
+        q, p = verlet(target, q, p, h / 2, mass)
+        kinetic = np.einsum("sij,sij->si", p, p) / mass
         push((2, 1, 0), kinetic)
         factor = np.exp(-h * speed[0])
         push((0, 1, 2), kinetic * factor**2)
-        p = p * factor[:, None, None]
+        q, p = verlet(target, q, p * factor[..., None], h / 2, mass)
     return q, p

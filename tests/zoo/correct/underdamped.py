@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from samplerspec import sampler
+from samplerspec_reference.faults.coordinates import Transformed
 from zoo.correct.overdamped import normal
 
 
@@ -73,22 +74,6 @@ def dense_baoab(target, q, p, *, steps, seed, step_size, kT, friction, mass):
     q, p, turned = q @ axes, p @ axes, Transformed(target, 0.0, axes.T)
     q, p = split("BAOAB", turned, q, p, steps, normal(seed), step_size, kT, friction, mass)
     return q @ axes.T, p @ axes.T
-
-
-class Transformed:
-    """A target in the coordinates u of x = centre + u @ axes."""
-
-    def __init__(self, target, centre, axes):
-        self.target, self.centre, self.axes = target, centre, axes
-
-    def place(self, u):
-        return self.centre + u @ self.axes
-
-    def energy(self, u):
-        return self.target.energy(self.place(u))
-
-    def grad(self, u):
-        return self.target.grad(self.place(u)) @ self.axes.T
 
 
 @sampler("underdamped")
