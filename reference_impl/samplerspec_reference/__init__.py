@@ -3,6 +3,7 @@
 The samplers named here are what `samplerspec check reference` checks.
 """
 
+from samplerspec_reference.diffusion import predictor_corrector, probability_flow, reverse_sde
 from samplerspec_reference.flows import continuous_flow, probed_flow
 from samplerspec_reference.integrators import euler, leapfrog, runge_kutta, symplectic_euler
 from samplerspec_reference.langevin import baoab, euler_maruyama, underdamped_euler
@@ -18,8 +19,11 @@ __all__ = [
     "hmc",
     "leapfrog",
     "mala",
+    "predictor_corrector",
+    "probability_flow",
     "probed_flow",
     "random_walk",
+    "reverse_sde",
     "runge_kutta",
     "symplectic_euler",
     "underdamped_euler",

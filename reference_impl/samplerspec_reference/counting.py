@@ -34,7 +34,7 @@ def count_states(axes: Iterable[Array], energy: float) -> float:
 
 def square_term(stiffness: float, energy: float, cell: float) -> Array:
     """stiffness·x²/2 along an axis that reaches well past `energy`."""
-    return stiffness * cells(3 * np.sqrt(energy / stiffness), cell) ** 2 / 2
+    return np.asarray(stiffness * cells(3 * np.sqrt(energy / stiffness), cell) ** 2 / 2)
 
 
 def oscillator_states(count: int, energy: float, mass: float, omega: float, cell: float) -> float:

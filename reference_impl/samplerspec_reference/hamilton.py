@@ -14,7 +14,7 @@ Scalar = Callable[[Array], Array]
 def gradient(function: Scalar, state: Array, nudge: float = 1e-5) -> Array:
     """By central differences, so that no derivative is ever written by hand."""
     centre, nudges = state[..., None, :], nudge * np.eye(state.shape[-1])
-    return (function(centre + nudges) - function(centre - nudges)) / (2 * nudge)
+    return np.asarray((function(centre + nudges) - function(centre - nudges)) / (2 * nudge))
 
 
 def phase_velocity(hamiltonian: Scalar, state: Array, friction: float = 0.0) -> Array:

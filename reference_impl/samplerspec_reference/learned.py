@@ -28,5 +28,5 @@ class Network:
 
 
 def random_network(rng: np.random.Generator, degrees: int, width: int) -> Network:
-    inner, bias = rng.uniform(-0.7, 0.7, (2 * degrees, width)), rng.uniform(-1, 1, width)
-    return Network(inner, bias, rng.uniform(-1, 1, width))
+    bias, outer = rng.normal(0, 0.6, (2, width))
+    return Network(rng.normal(0, 0.4, (2 * degrees, width)), bias, outer)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.claims.claim import reference
 from samplerspec.errors import AdapterRaised, NotApplicable
 from samplerspec.evidence.observations import Observation, equal, reported
 from samplerspec.targets.pendulum import Pendulum
@@ -18,7 +19,7 @@ from samplerspec.theory.oscillator import step_matrix
 STRIDE = 50
 """Steps in one call. Few distinct counts mean few compilations for a JAX adapter."""
 
-_MOST_SLOW_STEPS = 4000
+_MOST_SLOW_CHAINS = 8
 _target = cache(Target)
 
 
@@ -38,8 +39,8 @@ def advance(
     count = flat.shape[1]
     dim = trial.dim(max(count, 3))
     chains = -(-count // dim)
-    if trial.slow and trial.chain_steps + chains * steps > _MOST_SLOW_STEPS:
-        raise NotApplicable("too many steps for an adapter that takes one small chain a call")
+    if trial.slow and chains > _MOST_SLOW_CHAINS:
+        raise NotApplicable("too many systems for an adapter that takes one small chain a call")
     shape = shape or Harmonic()
     target = _target(type(shape).__name__.lower(), shape, dim, scale=scale)
     q, p = (np.resize(row, (chains, dim)) for row in flat)
@@ -69,7 +70,7 @@ def own_matrix(trial: Trial, step_size: float, steps: int = 1) -> Array:
 
 
 def anharmonic(trial: Trial) -> list[Target]:
-    """Two wells that are not springs, and whose forces are bounded. Their fastest rate is 1."""
+    """Two wells that are not springs, and whose forces are bounded. No rate in them exceeds 1."""
     coupled = _target("coupled skewed well", Skewed(), trial.dim(3), 0.2, 2.4, 1.0, 0.5)
     return [coupled, _target("heavy-tailed well", HeavyTailed(), trial.dim(1), 0.0, 1.1)]
 
@@ -135,3 +136,8 @@ def judge_area(trial: Trial, matrix: Array, step_size: float) -> None:
 def require_scheme(trial: Trial, *names: str) -> None:
     if trial.traits.scheme not in names:
         raise NotApplicable(f"the adapter does not declare the scheme {names[0]}")
+
+
+def literal(trial: Trial, chapters_own: str) -> bool:
+    """Whether to take every step that the chapter took, which is asked only of its own method."""
+    return trial.profile == "deep" and trial.sampler is reference(chapters_own)

@@ -25,8 +25,8 @@ CALLS = 48
 
 
 def allowance(trial: Trial) -> float:
-    """For unit time in a field as fast as the spiral, with more room if the steps are its own."""
-    return stray(trial, 1 / STEPS, 1.0, rate=2) if trial.takes("steps") else 0.375
+    """For unit time in a field as fast as the spiral. A grid of its own may be Euler's, of 16."""
+    return stray(trial, 1 / STEPS, 1.0, rate=2) if trial.takes("steps") else 6 / 16
 
 
 def log_density(

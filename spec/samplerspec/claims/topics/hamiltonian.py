@@ -89,7 +89,7 @@ def equations(trial: Trial) -> None:
 
         q, v = np.split(scattered(4, reach), 2)
         momentum, force = (1 + inertia * q**2) * v + quartic * v**3, inertia * q * v**2 - q[::-1]
-        velocity = phase_velocity(legendre(lagrangian), np.append(q, momentum))
+        [velocity] = phase_velocity(legendre(lagrangian), np.append(q, momentum)[None])
         yield equal("∂H/∂p − dq/dt", velocity[:2] - v, 0, 1e-7)
         yield equal("−∂H/∂q − ∂L/∂q", velocity[2:] - force, 0, 1e-7)
 

@@ -34,8 +34,9 @@ def exact_target(trial: Trial) -> None:
     target, tolerance = anharmonic(trial)[0], min(4 * trial.tolerance, 0.3)
 
     def experiment(chains: int) -> Iterator[Observation]:
-        for step in (0.8, 1.8):
-            ends = trial.run(target, target.draw(trial.rng, chains), steps=2, step_size=step)
+        for step, mass in [(0.6, 0.4), (1.8, 1.0)]:
+            x = target.draw(trial.rng, chains)
+            ends = trial.run(target, x, steps=2, step_size=step, **trial.given(mass=mass))
             scores = target.scores(ends)
             yield variance(f"spread at step {step}", scores, 1, tolerance)
             yield mean(f"centre at step {step}", scores, 0, tolerance, sd=1)

@@ -11,7 +11,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.mechanics import agree, require_scheme
+from samplerspec.claims.mechanics import agree, literal, require_scheme
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean, share
 from samplerspec.targets.target import flat, gaussian
@@ -64,7 +64,7 @@ class Run:
             radii = trial.rng.choice(self.chain.radii, chains, p=self.occupancy)
             x *= (radii / np.linalg.norm(x, axis=1))[:, None]
             exact = self.exact["acceptance"]
-            tolerance = 6 * exact.error * widening
+            tolerance = 4 * exact.error * widening
             yield share("acceptance", moved(x, self.update(trial, x)), exact.exact, tolerance, 1e-4)
 
         def correlations(chains: int) -> Iterator[Observation]:
@@ -83,7 +83,7 @@ class Run:
 
     def rerun(self, trial: Trial, kernel: str) -> None:
         """In the deep profile the chapter's own kernel also runs as written, in 30 chains."""
-        if trial.profile != "deep" or trial.sampler is not reference(kernel):
+        if not literal(trial, kernel):
             return
         x, moves, first = np.zeros((30, DIM)), np.zeros(30), []
         for _ in range(UPDATES):

@@ -14,13 +14,14 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.claim import claim
 from samplerspec.claims.mechanics import (
     STRIDE,
     advance,
     agree,
     anharmonic,
     judge_area,
+    literal,
     own_matrix,
     path,
     phase_map,
@@ -68,16 +69,16 @@ def energies(matrix: Array) -> Figures:
     return {f"energy-{steps}": float(energy(after(matrix, steps))) for steps in (100, 1000)}
 
 
+def plot_energy(trial: Trial, states: Array, stride: int) -> None:
+    steps = stride * np.arange(states.shape[1])
+    title = f"The oscillator's energy over {steps[-1]} steps of 0.1"
+    trial.plot(title, "steps", "energy", {"measured": (steps, energy(states), "line")})
+
+
 def run_for_1000_steps(trial: Trial) -> Figures:
     states = path(lambda state: advance(trial, state, 0.1), RELEASED, 1000 // STRIDE)
-    curve = np.arange(0, 1001, STRIDE), energy(states), "line"
-    trial.plot("Oscillator energy, step 0.1", "steps", "energy", {"measured": curve}, "log-y")
+    plot_energy(trial, states, STRIDE)
     return {f"energy-{steps}": energy(states[:, steps // STRIDE]).item() for steps in (100, 1000)}
-
-
-def literal(trial: Trial, name: str) -> bool:
-    """Whether to take every one of the chapter's 100,000 steps, as only its own method must."""
-    return trial.profile == "deep" and trial.sampler is reference(f"integrators.{name}")
 
 
 def blowup(matrix: Array) -> Figures:
@@ -137,7 +138,7 @@ def postponed_by(step: Array) -> Figures:
 def smaller_step(trial: Trial) -> None:
     """The map is linear, so the integrator's own first 1,000 steps give all 100,000."""
     measured = dict(postponed(own_matrix(trial, 0.01, steps=1000)))
-    if literal(trial, "euler"):
+    if literal(trial, "integrators.euler"):
         measured["energy-100000"] = energy(advance(trial, RELEASED, 0.01, LONG)).item()
     judge(trial, measured, postponed_by, 0.01, 100 * slack(trial))
 
@@ -147,7 +148,7 @@ def band(matrix: Array, steps: int = LONG) -> Figures:
     return {"energy-min": seen.min(), "energy-max": seen.max()}
 
 
-def measure_band(trial: Trial, name: str) -> None:
+def measure_band(trial: Trial, chapters_own: str) -> None:
     """The energy's range over the powers of the integrator's own step."""
     matrix = own_matrix(trial, 0.1)
     judge_area(trial, matrix, 0.1)
@@ -155,12 +156,11 @@ def measure_band(trial: Trial, name: str) -> None:
     keeps_area = trial.traits.scheme not in (None, *EULER) and trial.traits.dtype == "float64"
     figures = partial(band, steps=LONG if keeps_area else 1000)
     measured = figures(matrix)
-    if literal(trial, name):
+    if literal(trial, chapters_own):
         seen = energy(path(lambda state: advance(trial, state, 0.1, 1), RELEASED, LONG))
         measured = {"energy-min": seen.min(), "energy-max": seen.max()}
     judge(trial, measured, figures, 0.1, 10 * slack(trial))
-    curve = np.arange(101), energy(visited(matrix, 100)), "line"
-    trial.plot("Oscillator energy, step by step", "steps", "energy", {"measured": curve})
+    plot_energy(trial, visited(matrix, 100), 1)
 
 
 @claim(
@@ -170,7 +170,7 @@ def measure_band(trial: Trial, name: str) -> None:
     on="integrators.leapfrog",
 )
 def leapfrog_energy_bounded(trial: Trial) -> None:
-    measure_band(trial, "leapfrog")
+    measure_band(trial, "integrators.leapfrog")
     judge(trial, run_for_1000_steps(trial), energies, 0.1, slack(trial))
 
 
@@ -181,7 +181,7 @@ def leapfrog_energy_bounded(trial: Trial) -> None:
     on="integrators.symplectic_euler",
 )
 def symplectic_euler_energy_bounded(trial: Trial) -> None:
-    measure_band(trial, "symplectic_euler")
+    measure_band(trial, "integrators.symplectic_euler")
 
 
 @claim("integrator.leapfrog.shadow-energy", kind="integrator", on="integrators.leapfrog")
@@ -233,7 +233,7 @@ def reversible(trial: Trial) -> None:
         yield equal("Euler's q on return, over 1 + h²", back[0] / (1 + step**2), 1, slack(trial))
 
     if symmetric:
-        starts = {"target": anharmonic(trial), "reach": between(0.3, 3)}
-        for_all(trial, 15, step=step_sizes(trial), **starts)(returns)
+        wells, reaches = anharmonic(trial), between(0.3, 3)
+        for_all(trial, target=wells, step=step_sizes(trial), reach=reaches)(returns)
     else:
         for_all(trial, step=step_sizes(trial))(overshoots)

@@ -47,8 +47,8 @@ def perimeter_and_area(edges: Array) -> tuple[float, float]:
     for edge in edges.swapaxes(0, 1):
         q, p = (Legendre.fit(nodes, row, points - 1, domain=[-1, 1]) for row in edge)
         dq, dp = q.deriv()(finer), p.deriv()(finer)
-        perimeter += weights @ np.hypot(dq, dp)
-        area -= weights @ (p(finer) * dq)
+        perimeter += float(weights @ np.hypot(dq, dp))
+        area -= float(weights @ (p(finer) * dq))
     return perimeter, area
 
 
@@ -75,9 +75,11 @@ def patch_shape(trial: Trial) -> None:
     states = path(lambda edges: swing(trial, edges, step), boundary(24), 16)
     patches = [states[..., stride] for stride in (0, 8, 16)]
     # Near the separatrix the period, and so the shape, is ten times as sensitive to the energy.
-    allowance, exact = 10 * stray(trial, step, 20) + 100 * slack(trial), exact_outline()
+    # And a filament's area magnifies the rounding of its two long sides.
+    drift, rounding = 10 * stray(trial, step, 20), max(1000 * trial.rounding, 1e-4)
     for key, value in outline(patches).items():
-        trial.expect(equal(key, value, exact[key], 0, allowance * exact[key]))
+        exact, kept = exact_outline()[key], trial.traits.symplectic and key.startswith("area")
+        trial.expect(equal(key, value, exact, rounding * exact, 0 if kept else drift * exact))
     curves = {f"t = {10 * n}": edges.reshape(2, -1) for n, edges in enumerate(patches)}
     trial.plot(
         "A patch of pendulums", "θ", "p", {t: (q, p, "line") for t, (q, p) in curves.items()}

@@ -143,7 +143,7 @@ def stationary_variance(noise: float) -> Sampled:
 
 def measure_variance(trial: Trial, noise: float, temperature: float | None = None) -> None:
     """After 100 steps the start is forgotten to μ¹⁰⁰, which is 3 parts in 100,000."""
-    exact, resolution = stationary_variance(noise).exact, min(4 * trial.tolerance, 0.04)
+    exact, resolution = stationary_variance(noise).exact, min(3 * trial.tolerance, 0.03)
 
     def experiment(chains: int) -> Iterator[Observation]:
         theta = settled(trial, chains, ETA, MU, noise, steps=100)
