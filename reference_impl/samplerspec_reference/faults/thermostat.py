@@ -75,9 +75,8 @@ def redraws(
     def bath(p: Array) -> Array:
         z = np.sqrt(mass[:, None]) * rng.standard_normal(p.shape)
         afresh = rng.random((len(p), 1, 1)) > kept**0.25
-        return np.where(
-            afresh, redrawn_at(kT) ** 0.5 * z, kept * p + ((1 - kept**2) * kT) ** 0.5 * z
-        )
+        damped = kept * p + np.sqrt((1 - kept**2) * kT) * z
+        return np.asarray(np.where(afresh, np.sqrt(redrawn_at(kT)) * z, damped))
 
     return around(bath, target, (q, p), steps, step_size, mass)
 
