@@ -85,7 +85,7 @@ def ball_shell(trial: Trial) -> None:
         radii = reference("counting.ball_radii")(trial.rng, 300, points)
         yield share("shell-fraction", radii > 0.99, outer_shell()["shell-fraction"], 0.003)
 
-    trial.measure(experiment)
+    trial.measure(experiment, budget=4e6)
 
 
 @claim("counting.equipartition")

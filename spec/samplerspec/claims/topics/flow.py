@@ -118,7 +118,7 @@ def probe_trace(trial: Trial) -> None:
             f"variance in {dim} dimensions", squares, spread, 0.1 * spread, bounds=(0, most**2)
         )
 
-    trial.measure(lambda probes: [*observe(3, probes), *observe(5, probes)])
+    trial.measure(lambda probes: [*observe(3, probes), *observe(5, probes)], budget=4e6)
 
 
 @claim("flow.additive-coupling")

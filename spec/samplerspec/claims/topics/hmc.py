@@ -133,7 +133,7 @@ def one_step_position_only(trial: Trial) -> None:
         )
         yield share("acceptance", ends == proposal, exact["acceptance"], 0.004)
 
-    trial.measure(experiment)
+    trial.measure(experiment, budget=4e6)
 
 
 @claim(
@@ -158,4 +158,4 @@ def euler_biased(trial: Trial) -> None:
             ends = update(gaussian(), x, trial.seed(), step)
             yield mean(f"gain in variance at step {step}", ends**2 - x**2, gain, gain / 10)
 
-    trial.measure(experiment)
+    trial.measure(experiment, budget=4e6)
