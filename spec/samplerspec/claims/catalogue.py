@@ -50,4 +50,5 @@ def catalogue() -> dict[str, Entry]:
 
 def _entry(fields: dict[str, Any]) -> Entry:
     values = tuple(Value(**value | {"at": tuple(value["at"])}) for value in fields["values"])
-    return Entry(**fields | {"at": tuple(fields["at"]), "values": values})
+    fields.update(at=tuple(fields["at"]), values=values)
+    return Entry(**fields)

@@ -29,14 +29,14 @@ def rms(
     key: str, values: Array, expected: float, tolerance: float, allowance: float = 0.0
 ) -> Observation:
     """The root mean square of centred normals. The margins are shares of their variance."""
-    margins = (expected * share / 2 for share in (tolerance + allowance, allowance))
+    margins = expected * (tolerance + allowance) / 2, expected * allowance / 2
     return Observation(key, values.ravel(), _NormalSpread(1.5 * tolerance), expected, *margins)
 
 
 def pooled(trial: Trial, wanted: int = 128) -> int:
     """How many independent coordinates to pack into a chain."""
     dim = trial.dim(wanted)
-    if trial.slow and dim < wanted / 4:
+    if trial.slow and dim < max(wanted / 4, 8):
         raise NotApplicable(f"one chain at a time in {dim} dimension(s) is too slow for this")
     return dim
 

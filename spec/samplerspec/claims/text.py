@@ -26,14 +26,13 @@ class Judgement:
 def judge(number: Decimal, exact: float, error: float = 0.0, relation: Relation = "=") -> Text:
     """Compare the interval that rounds to `number` with what a run of standard `error` can give."""
     last_place = float(Decimal(1).scaleb(int(number.as_tuple().exponent)))
-    # A tie rounds either way, and floating point must not break it.
-    rounding = last_place / 2 + 1e-12 * abs(exact)
-    miss = abs(float(number) - exact)
+    tie = 1e-12 * abs(exact)  # floating point must not decide one
+    rounding, miss = last_place / 2 + tie, abs(float(number) - exact)
     if relation == "~":
         ok, loose = max(rounding, ABOUT * abs(exact)), ROUGHLY * abs(exact)
     elif relation == "=":
         ok, loose = rounding, max(rounding, min(0.99 * last_place, SLIP * abs(exact)))
-    elif exact > number if relation == ">" else exact < number:
+    elif miss > tie and (exact > float(number)) == (relation == ">"):
         return "ok"
     else:
         ok, loose = 0.0, rounding
