@@ -14,7 +14,8 @@ class Check:
     kind: str | None  # None for a claim that no adapter can run
     function: Callable[[Trial], None]
     needs: tuple[str, ...] = ()  # parameters to be named, or traits to be declared
-    diagnose: Callable[[Trial], str | None] | None = None  # names the cause of a failure
+    diagnose: Callable[[Trial], str | None] | None = None  # looks for the cause of a failure
+    cause: str | None = None  # what a failure means when the diagnosis finds nothing else
 
     def obstacle(self, sampler: Sampler) -> str | None:
         """Why this does not apply to a sampler of its kind, if it does not."""

@@ -1,7 +1,8 @@
 """Run one check on one sampler, and turn whatever happens into a result."""
 
 import warnings
-from contextlib import suppress
+from collections.abc import Callable
+from functools import lru_cache
 from time import perf_counter
 
 import numpy as np
@@ -31,8 +32,9 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         except AdapterError as error:
             return Result(name, check.id, "error", message=str(error))
         if trial.ledger.verdict == "fail" and check.diagnose:
-            with suppress(AdapterError, NotApplicable):
-                cause = check.diagnose(Trial(sampler, "diagnosis", seed, profile))
+            cause = _diagnosis(check.diagnose, sampler, seed, profile)
+        if trial.ledger.verdict == "fail":
+            cause = cause or trial.cause or check.cause
 
     tallies = trial.ledger.tallies.values()
     if not tallies and trial.notes:
@@ -50,3 +52,14 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         measurements=[tally.measurement() for tally in tallies],
         figures=trial.figures,
     )
+
+
+@lru_cache(maxsize=8)
+def _diagnosis(
+    diagnose: Callable[[Trial], str | None], sampler: Sampler, seed: int, profile: str
+) -> str | None:
+    """One fault fails many laws, and is looked into once."""
+    try:
+        return diagnose(Trial(sampler, "diagnosis", seed, profile))
+    except (AdapterError, NotApplicable):
+        return None

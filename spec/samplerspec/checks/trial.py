@@ -43,6 +43,7 @@ class Trial:
 
         self.ledger = Ledger()
         self.chain_steps = 0
+        self.cause: str | None = None  # of a failure, where the check itself can tell
         self.notes: list[str] = []
         self.figures: list[Figure] = []
 
@@ -116,16 +117,19 @@ class Trial:
         budget = budget or 400 / self.tolerance**2 / dim
         size = first or max((256 if self.slow else 4096) // dim, 4)
         largest = max(_LARGEST_BATCH // dim, size)
-        done = 0
+        done, batch = 0, []
         with self.may_refuse(refusable):
             while done < budget:
                 chains = -(-size // self.group) * self.group
-                yield list(experiment(chains))
+                batch = list(experiment(chains))
+                yield batch
                 done += chains
                 if not self.traits.batched:
                     size = min(max(size, done // 4), largest)
                 elif done >= 2 * size or size < 64:
                     size = min(4 * size, largest)  # few sizes, since JAX compiles for each
+            return
+        self.ledger.excuse(observation.key for observation in batch)
 
     @contextmanager
     def may_refuse(self, setup: str | None) -> Iterator[None]:
@@ -136,6 +140,12 @@ class Trial:
             if setup is None:
                 raise
             self.notes.append(f"refused {setup} ({error})")
+
+    def breaks(self, law: Callable[["Trial"], None]) -> bool:
+        """Whether the sampler fails `law`, for a diagnosis to ask. The evidence is not kept."""
+        self.ledger = Ledger()
+        law(self)
+        return self.ledger.verdict == "fail"
 
     def plot(
         self,

@@ -50,6 +50,11 @@ class Ledger:
         self.tallies.update(sketch.tallies)
         return True
 
+    def excuse(self, keys: Iterable[str]) -> None:
+        """Let a pass do without quantities of which no more can be seen."""
+        for key in self.tallies.keys() & keys:
+            self.tallies[key].asked = self.tallies[key].asked.optional()
+
     @property
     def verdict(self) -> Verdict:
         tallies = self.tallies.values()

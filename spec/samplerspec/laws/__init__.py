@@ -4,10 +4,11 @@ from functools import cache
 from importlib import import_module
 
 from samplerspec.checks.check import Check
-from samplerspec.laws import contract
+from samplerspec.laws.parts.calls import contract
 
 
 @cache
 def laws_of(kind: str) -> tuple[Check, ...]:
     """The kind's laws, led by the smoke test of the contract."""
-    return (contract.smoke_test(kind), *import_module(f"{__name__}.{kind}").laws.checks)
+    smoke_test = Check(f"{kind}.contract", kind, contract)
+    return (smoke_test, *import_module(f"{__name__}.{kind}").laws.checks)

@@ -1,3 +1,8 @@
-from samplerspec.laws.book import Book
+"""dq = M⁻¹p dt, dp = −∇U dt − ζM⁻¹p dt + √(2ζkT) dB."""
 
-laws = Book("underdamped")
+from samplerspec.laws.book import Book
+from samplerspec.laws.diagnosis.langevin import diagnose
+from samplerspec.laws.parts import langevin
+
+laws = Book("underdamped", diagnose)
+langevin.add_to(laws)

@@ -1,0 +1,28 @@
+"""Read the cause of a flow's fault from whether its density is off by one factor everywhere."""
+
+import numpy as np
+
+from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.parameters import close
+from samplerspec.laws.parts.calls import diagnose_calls
+from samplerspec.laws.parts.flows import TIME, solved_flows
+
+
+def diagnose(trial: Trial) -> str | None:
+    if cause := diagnose_calls(trial):
+        return cause
+    ratios = []
+    for flow in solved_flows(trial):
+        start = flow.draw(trial, 8)
+        runs = [
+            trial.run(flow.field, start, time=TIME, steps=50)
+            for _ in range(30 if trial.takes("seed") else 1)
+        ]
+        if np.array_equal(runs[0][0], start):
+            return "never-moves"
+        if not np.allclose(runs[0][0], flow.end(start), atol=0.03):
+            return None
+        ratios.append(float(np.mean([delta for _, delta in runs]) / flow.delta(start).mean()))
+    if not close(*ratios, within=0.25) or close(ratios[0], 1, 0.25):
+        return None
+    return "trace-sign" if ratios[0] < 0 else "trace-scale"

@@ -1,0 +1,32 @@
+"""Read the cause of an integrator's fault from how its rates move with the mass and the step."""
+
+from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.parameters import Values, close, misused
+from samplerspec.laws.parts import setups
+from samplerspec.laws.parts.calls import diagnose_calls
+from samplerspec.laws.parts.mechanics import Mechanics
+
+
+def diagnose(trial: Trial) -> str | None:
+    if cause := diagnose_calls(trial):
+        return cause
+
+    def rates(mass: float | None, step: float = 0.002) -> Values:
+        return Mechanics(trial, setups.double_well, mass).rates(step)
+
+    def true(given: Values) -> Values:
+        step = given.get("step", 1.0)
+        return {"velocity": step / given["mass"], "force": step * given.get("force", 1.0)}
+
+    def right(ratios: Values) -> bool:
+        return all(close(ratio, 1, 0.005) for ratio in ratios.values())
+
+    seen = [(given, rates(given["mass"])) for given in (trial.given(mass=m) for m in (1.8, 0.6))]
+    given, ratios = seen[0]
+    if ratios["velocity"] == 0:
+        return "never-moves"
+    if close(rates(given["mass"], 0.004)["velocity"], ratios["velocity"] / 2):
+        return "step-ignored"
+    if cause := misused(seen, true, ["mass"] * trial.takes("mass")):
+        return cause
+    return "mass-mishandled" if right(rates(1.0)) and not right(rates(None)) else None

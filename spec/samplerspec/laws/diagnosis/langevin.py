@@ -1,0 +1,98 @@
+"""Read the cause of a Langevin fault from how its rates move with the parameters."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.parameters import Values, close, misused
+from samplerspec.laws.parts import setups
+from samplerspec.laws.parts.calls import diagnose_calls
+from samplerspec.laws.parts.rates import Langevin, Rates
+
+
+def diagnose(trial: Trial) -> str | None:
+    if cause := diagnose_calls(trial):
+        return cause
+    system, dim = Langevin.warm(trial), setups.wide(trial)
+    chains, lag = max(int(40 / trial.tolerance**2) // dim, 8), trial.steps(1)
+    base = Rates(system)
+
+    def noise(rates: Rates, lag: int = lag, chains: int = chains) -> float:
+        return float(rates.noise(chains, dim, (lag, 3 * lag)).mean())
+
+    seen = [
+        (
+            {"kT": s.kT, "friction": s.friction, "mass": float(s.mass)},
+            {**{term: ratio for term, (ratio, _) in r.drift.items()}, "noise": noise(r)},
+        )
+        for s in (system, Langevin.cold(trial))
+        for r in [base if s is system else Rates(s)]
+    ]
+    ratios = seen[0][1]
+    drifts = [ratio for _, at in seen for term, ratio in at.items() if term != "noise"]
+    if abs(ratios.get("velocity", ratios["force"])) < 1e-6:
+        return "never-moves" if system.inertial or ratios["noise"] == 0 else None
+    longer = Rates(system)
+    longer.step_size *= 2
+    if close(longer.drift["force"][0], ratios["force"] / 2):
+        return "step-ignored"
+
+    def rates(given: Values) -> Values:
+        kT, friction, mass = given["kT"], given["friction"], given["mass"]
+        force, step = given.get("force", 1.0), given.get("step", 1.0)
+        true = {"force": force / friction, "noise": kT / friction}
+        if system.inertial:
+            true = {
+                "force": force,
+                "velocity": 1 / mass,
+                "drag": friction / mass,
+                "noise": friction * kT,
+            }
+        return {term: step * rate for term, rate in true.items()}
+
+    takes = [name for name in ("kT", "friction", "mass") if trial.takes(name)]
+    if cause := misused(seen, rates, takes):
+        return cause
+    if not all(close(ratio, 1, 0.01) for ratio in drifts):
+        return _unit_mass_is_right(system)
+    if ratios["noise"] == 0:
+        return "no-noise"
+    kicks = base.kicks(chains // 8, dim, lag)[-1]
+    if abs(kicks.mean()) > 7 * kicks.std() / kicks.size**0.5:
+        return "noise-has-mean"
+
+    def power(rates: Rates, lag: int = lag) -> int:
+        """Of two, by which the noise ratio changes when something is doubled."""
+        return int(
+            np.nan_to_num(np.round(np.log2(noise(rates, lag, chains // 8) / ratios["noise"])))
+        )
+
+    if power(base, 2 * lag) > 0:
+        return "shared-noise"
+    if close(ratios["noise"], system.step(None, 0.0, base.step_size).noise[-1, -1]):
+        return "variance-as-sd"
+    if in_step := power(longer):
+        return "noise-scales-with-step" if in_step == 1 else None
+    for name in takes:
+        doubled = Rates(replace(system, **{name: 2 * getattr(system, name)}))
+        doubled.step_size = base.step_size
+        if exponent := power(doubled):
+            by_kT = "variance-as-sd" if exponent == 1 else None
+            return {
+                "kT": by_kT,
+                "friction": "noise-for-another-friction",
+                "mass": "mass-mishandled",
+            }[name]
+    off = [at["noise"] - 1 for _, at in seen]
+    return (
+        "noise-off-by-factor"
+        if abs(sum(off)) > 2.4 * trial.tolerance and off[0] * off[1] > 0
+        else None
+    )
+
+
+def _unit_mass_is_right(system: Langevin) -> str | None:
+    unit = Rates(replace(system, mass=1.0))
+    right = all(close(ratio, 1, 0.01) for ratio, _ in unit.drift.values())
+    return "mass-mishandled" if right and system.mass != 1 else None

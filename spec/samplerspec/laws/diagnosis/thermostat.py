@@ -1,0 +1,51 @@
+"""Read the cause of a thermostat's fault from how its temperature moves with kT and size."""
+
+import numpy as np
+
+from samplerspec.checks.trial import Trial
+from samplerspec.laws.parts import setups
+from samplerspec.laws.parts.bath import Bath
+from samplerspec.laws.parts.calls import diagnose_calls
+from samplerspec.targets.particles import Molecule
+
+
+def diagnose(trial: Trial) -> str | None:
+    call = setups.gentle(trial)
+    start = call.draw(8)
+    if np.array_equal(call.run(trial, start)[:, : call.target.dim], start[0].reshape(8, -1)):
+        return "never-moves"
+    if cause := diagnose_calls(trial):
+        return cause
+    systems = 150 if trial.slow else 3000
+    noise = (2 / 3 / systems) ** 0.5
+
+    def settled(molecule: Molecule, kT: float) -> tuple[float, float, float]:
+        """The temperature over the one asked for, the kinetic energy's relative variance, and kT."""
+        bath = Bath(trial, molecule, kT)
+        kinetic = np.sum(bath.run(systems, 4.0, 200)[1] ** 2, axis=1) / bath.modes
+        return (
+            float(kinetic.mean()),
+            float(kinetic.var() / kinetic.mean() ** 2 * bath.modes / 2),
+            bath.kT,
+        )
+
+    pair, *_, largest = [*setups.molecules(trial), setups.molecules(trial)[-1]]
+    (warm, spread, high), (cold, _, low), (small, _, _) = (
+        settled(largest, 1.7),
+        settled(largest, 0.6),
+        settled(pair, 1.7),
+    )
+
+    def same(a: float, b: float) -> bool:
+        return bool(abs(np.log(a / b)) < 0.03 + 5 * noise)
+
+    if spread < 0.5:
+        return "not-canonical"
+    if not same(warm, cold):
+        for cause, power in [("kT-ignored", 1), ("kT-inverted", 2), ("variance-as-sd", -1)]:
+            if same(warm * high**power, cold * low**power):
+                return cause
+        return None
+    if same(warm, small):
+        return None if same(warm, 1) else "wrong-temperature"
+    return "centre-of-mass" if abs(np.log(small)) > 1.5 * abs(np.log(warm)) else None

@@ -1,0 +1,1 @@
+"""Experiments and laws that several kinds have in common."""

@@ -1,0 +1,114 @@
+"""Laws about calling an adapter, whatever it computes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.trial import Trial
+from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.laws.parts.setups import gentle
+
+
+def contract(trial: Trial) -> None:
+    """One gentle call returns finite arrays of the right shape.
+
+    Why: a broken adapter should be said to be broken once, before anything is measured.
+    Targets: a small one of the kind.
+    Tolerance: none.
+    """
+    call = gentle(trial)
+    ends = call.run(trial, call.draw(4 * trial.group))
+    trial.expect(equal("the count of non-finite numbers returned", np.sum(~np.isfinite(ends)), 0))
+
+
+def no_memory(trial: Trial) -> None:
+    """What a call returns does not depend on the call before it.
+
+    Why: a cached position, gradient or momentum makes a run depend on its history.
+    Targets: a small one of the kind, from one start after two different calls.
+    Tolerance: 0.25 on the agreement of signs, with no allowance.
+    """
+    call = gentle(trial)
+
+    def echo(chains: int) -> Array:
+        start, seed = call.draw(chains), trial.seed(chains)
+        first, after_first, second, after_second = (
+            call.run(trial, states, **shared)
+            for _ in range(2)
+            for states, shared in [(call.draw(chains), {}), (start, {"seed": seed})]
+        )
+        return agreement(first - second, np.round(after_first - after_second, 7))
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        # A one-chain adapter's previous call is the previous chain's, so those go one at a time.
+        sizes = [chains] if trial.traits.batched else [trial.group] * (chains // trial.group)
+        yield unrelated("the echo of the previous call", np.hstack(list(map(echo, sizes))), 0.25)
+
+    trial.measure(
+        experiment, first=(32 if trial.slow else 128) * trial.group, budget=4096 * trial.group
+    )
+
+
+def independent_noise(trial: Trial) -> None:
+    """Chains get noise of their own, and so do neighbouring seeds.
+
+    Why: shared noise leaves every marginal right, and every error bar wrong.
+    Targets: a small one of the kind, with all chains started from one point.
+    Tolerance: 5 t on the agreement of signs, and at most 0.25, with no allowance.
+    """
+    call = gentle(trial, dim=8)
+    point = call.draw(trial.group)
+    tolerance = min(5 * trial.tolerance, 0.25)
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        count = chains // trial.group
+        start = [np.concatenate([state] * count) for state in point]
+        seed = trial.seed(chains)
+        a = call.run(trial, start, seed=seed)
+        b = call.run(trial, start, seed=seed % (2**31 - 1) + 1)
+        half = count // 2
+        seeds = agreement(a[:half] - a[half:], b[:half] - b[half:])
+        yield unrelated("the agreement of neighbouring seeds", seeds, tolerance)
+
+        # Two runs differ by something symmetric, so independent chains agree in sign by chance.
+        other = call.run(trial, start)
+        apart = a - other
+        origin = point[0].ravel()
+        reach = [
+            np.abs(x[:, : origin.size] - origin).sum(axis=1, keepdims=True) for x in (a, other)
+        ]
+        further = reach[0] - reach[1]
+        for name, left, right in [
+            ("neighbouring chains", apart[::2], apart[1::2]),
+            ("distant chains", apart[:half], apart[half:]),
+            ("how far neighbouring chains go", further[::2], further[1::2]),
+        ]:
+            yield unrelated(f"the agreement of {name}", agreement(left, right), tolerance)
+
+    trial.measure(
+        experiment,
+        first=(128 if trial.slow else 1024) * trial.group,
+        budget=2e3 * trial.group / tolerance**2 / 4,
+    )
+
+
+def agreement(left: Array, right: Array) -> Array:
+    """For each row, the mean product of signs."""
+    return np.asarray(np.mean(np.sign(left) * np.sign(right), axis=1))
+
+
+def unrelated(key: str, agreements: Array, tolerance: float) -> Observation:
+    return mean(key, agreements, 0.0, tolerance, bounds=(-1.0, 1.0))
+
+
+def diagnose_calls(trial: Trial) -> str | None:
+    """Faults that would mislead every other diagnosis."""
+    if trial.breaks(no_memory):
+        return "state-leaks"
+    if trial.takes("seed") and trial.breaks(independent_noise):
+        call = gentle(trial)
+        start = call.draw(16 * trial.group)
+        same = np.array_equal(call.run(trial, start), call.run(trial, start))
+        return "seed-ignored" if same else "shared-noise"
+    return None
