@@ -41,7 +41,8 @@ def test_known_exact_values(claim_id, key, value, within):
 
 @pytest.mark.parametrize("steps", [10, 12, 30])
 def test_pearsons_walker_is_within_one_step_once_in_n_plus_one(steps):
-    assert pearson_within(steps, 1.0) == pytest.approx(1 / (steps + 1), abs=1e-6)
+    trapezoid_error = 0.005**2 / 12
+    assert pearson_within(steps, 1.0) == pytest.approx(1 / (steps + 1), abs=trapezoid_error)
 
 
 def test_one_axis_of_the_lattice_is_the_sum_over_the_other():

@@ -36,7 +36,7 @@ def judge(number: Decimal, exact: float, error: float = 0.0, relation: Relation 
         return "ok"
     else:
         ok, loose = 0.0, rounding
-    if miss <= ok + USUAL * error:
+    if miss < ok + USUAL * error:
         return "ok"
     return "loose" if miss <= loose + POSSIBLE * error else "wrong"
 

@@ -123,7 +123,7 @@ def master_equation(trial: Trial) -> None:
 
     def run(walkers: int) -> Seen:
         for steps, site in (1, (0, -1)), (2, (0, 0)), (3, (-1, 2)), (70, (2, 0)):
-            there = (site == walk(trial, walkers, steps).T).all(axis=1)
+            there = np.equal(walk(trial, walkers, steps).T, site).all(axis=1)
             chance = averaged(steps, size=61)[site]
             yield share(f"share on {site} after {steps}", there, chance, 0.05 * sqrt(chance))
 
