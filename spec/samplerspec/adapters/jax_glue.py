@@ -1,0 +1,61 @@
+"""Write a JAX adapter for one chain, and have it batched and compiled once for each target."""
+
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+import jax
+import numpy as np
+
+from samplerspec.arrays import Array
+
+_CHUNK = 2048  # numbers: enough to outweigh a dispatch, few enough that padding is cheap
+
+
+def vectorized(one_chain: Callable[..., Any]) -> Callable[..., Any]:
+    """Turn an adapter for one chain (or group, or system) into one for a batch, in float64.
+
+    `seed` arrives as the chain's own key, and every other keyword as a traced array. Batches are
+    cut and padded to one size, so neither their size nor a parameter's value compiles anything.
+    """
+
+    @partial(jax.jit, static_argnums=0)
+    def chunk(target: Any, states: list[Array], indices: Array, given: dict[str, Any]) -> Any:
+        def chain(index: Any, *state: Any) -> Any:
+            if "seed" not in given:
+                return one_chain(target, *state, **given)
+            key = jax.random.fold_in(jax.random.key(given["seed"]), index)
+            return one_chain(target, *state, **given | {"seed": key})
+
+        return jax.vmap(chain)(indices, *states)
+
+    @wraps(one_chain)
+    def batch(target: Any, *states: Array, **given: Any) -> Any:
+        chains, size = len(states[0]), max(_CHUNK // states[0][0].size, 1)
+        given = {name: _traceable(name, value) for name, value in given.items()}
+        with jax.enable_x64(True):
+            ends = [
+                chunk(target, [s.take(rows, axis=0, mode="clip") for s in states], rows, given)
+                for rows in np.arange(chains + -chains % size).reshape(-1, size)
+            ]
+        return jax.tree.map(lambda *parts: np.concatenate(parts)[:chains], *ends)
+
+    return batch
+
+
+def _traceable(name: str, value: Any) -> Array:
+    return np.asarray(value, int if name in ("seed", "steps", "leapfrog_steps") else float)
+
+
+def iterate(step: Callable[..., Any], state: Any, steps: Any, key: Any = None) -> Any:
+    """Apply `step(state)`, or `step(fresh_key, state)` if given a key, a traced number of times."""
+
+    def body(index: Any, state: Any) -> Any:
+        return step(state) if key is None else step(jax.random.fold_in(key, index), state)
+
+    return jax.lax.fori_loop(0, steps, body, state)
+
+
+def inverse(mass: Any) -> Any:
+    """The inverse of a diagonal or a dense mass, in the same form."""
+    return jax.numpy.linalg.inv(mass) if mass.ndim == 2 else 1 / mass

@@ -1,0 +1,92 @@
+"""PyMC: its step methods with tuning off, and `pm.sample` with all its defaults."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+
+from samplerspec import sampler
+
+# Around a Python function, compiling C would cost seconds for each model and save nothing.
+_UNCOMPILED = {"cxx": "", "mode": "FAST_COMPILE"}
+
+
+class _Gradient(pt.Op):
+    itypes, otypes = (pt.dvector,), (pt.dvector,)
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+    def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
+        outputs[0][0] = self.target.grad(inputs[0])
+
+
+class _Energy(_Gradient):
+    otypes = (pt.dscalar,)
+
+    def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
+        outputs[0][0] = np.asarray(self.target.energy(inputs[0]))
+
+    def grad(self, inputs: Any, upstream: Any) -> Any:
+        return [upstream[0] * _Gradient(self.target)(inputs[0])]
+
+
+@lru_cache(maxsize=64)
+def _model(target: Any) -> Any:
+    with pm.Model() as model:
+        pm.Potential("energy", -_Energy(target)(pm.Flat("x", shape=target.dim)))
+    return model
+
+
+@lru_cache(maxsize=64)
+def _method(kind: Any, target: Any, **options: Any) -> tuple[Any, Any]:
+    """A step method, which is slow to build, and the state that each chain starts it in."""
+    with pytensor.config.change_flags(**_UNCOMPILED), _model(target):
+        method = kind(**options)
+    method.stop_tuning()
+    return method, method.sampling_state
+
+
+def _sample(kind: Any, target: Any, x: Any, steps: int, seed: int, **options: Any) -> Any:
+    method, fresh = _method(kind, target, **options)
+    method.sampling_state = fresh
+    method.set_rng(np.random.default_rng(seed))
+    point = {"x": x}
+    for _ in range(steps):
+        point, _ = method.step(point)
+    return point["x"]
+
+
+@sampler("mcmc", reversible=True, batched=False)
+def pymc_nuts(target: Any, x: Any, *, steps: int, seed: int, step_size: float) -> Any:
+    return _sample(pm.NUTS, target, x, steps, seed, step_scale=step_size * target.dim**0.25)
+
+
+@sampler("mcmc", reversible=True, batched=False)
+def pymc_hmc(
+    target: Any, x: Any, *, steps: int, seed: int, step_size: float, leapfrog_steps: int
+) -> Any:
+    """No scheme is declared, because each step size is jittered by up to 15%."""
+    scale, length = step_size * target.dim**0.25, step_size * leapfrog_steps
+    return _sample(pm.HamiltonianMC, target, x, steps, seed, step_scale=scale, path_length=length)
+
+
+# These two evaluate the whole energy for each coordinate.
+@sampler("mcmc", reversible=True, batched=False, max_dim=32)
+def pymc_metropolis(target: Any, x: Any, *, steps: int, seed: int, step_size: float) -> Any:
+    return _sample(pm.Metropolis, target, x, steps, seed, scaling=step_size)
+
+
+@sampler("mcmc", batched=False, max_dim=32)
+def pymc_slice(target: Any, x: Any, *, steps: int, seed: int, step_size: float) -> Any:
+    return _sample(pm.Slice, target, x, steps, seed, w=step_size)
+
+
+@sampler("driver")
+def pymc_sample(target: Any, *, chains: int, draws: int, seed: int) -> Any:
+    with pytensor.config.change_flags(**_UNCOMPILED), _model(target):
+        run = pm.sample(draws, chains=chains, cores=1, random_seed=seed, quiet=True)
+    return run.posterior["x"].values
