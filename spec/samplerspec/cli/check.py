@@ -18,6 +18,7 @@ def run(options: Namespace) -> int:
     expected = ExpectedFailures(options.expected_failures)
     machines = [None] * (options.workers or 0) + options.tx or [None]
     found = Run(options.seed, options.profile)
+    stopped_by = None
     with Crew(machines, options.timeout) as crew:
         planned = _plan(crew, options.sources, found, expected)
         tasks = [planned[id] for id in select(options.select, list(planned))]
@@ -26,8 +27,12 @@ def run(options: Namespace) -> int:
             _gather(dict(zip(tasks, futures, strict=True)), found, expected, options.exitfirst)
         except KeyboardInterrupt:
             found.interrupted = True
+        except UsageError as error:  # a machine went away, which must not lose what is done
+            found.interrupted, stopped_by = True, error
     found.close(expected)
     _report(found, options)
+    if stopped_by:
+        raise stopped_by
     return found.status
 
 

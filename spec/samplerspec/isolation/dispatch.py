@@ -1,5 +1,6 @@
 """Hand checks to workers, and give back their results in the catalogue's order."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -40,6 +41,9 @@ class Crew:
         self._stopped = False
 
     def __enter__(self) -> Self:
+        # Without this, a `random.py` in the user's folder would break a worker's own imports.
+        self._safe_path = os.environ.get("PYTHONSAFEPATH", "")
+        os.environ["PYTHONSAFEPATH"] = "1"
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -51,6 +55,7 @@ class Crew:
         self._threads.shutdown()
         for worker in self._workers:
             worker.close()
+        os.environ["PYTHONSAFEPATH"] = self._safe_path
 
     def describe(self, source: str) -> Future[Record]:
         def work() -> Record:

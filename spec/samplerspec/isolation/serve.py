@@ -3,6 +3,8 @@
 import faulthandler
 import json
 import os
+import signal
+from contextlib import suppress
 from typing import Any
 
 from samplerspec.errors import UsageError
@@ -36,3 +38,12 @@ def serve(channel: Any) -> None:
                 reply = {"lost": f"raised {type(error).__name__}: {error}"}
             faulthandler.cancel_dump_traceback_later()
             channel.send(json.dumps(reply))
+
+
+def kill(pid: int) -> None:
+    """End a worker of this machine, and the processes that it started."""
+    with suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(pid, signal.SIGKILL)
+        else:
+            os.kill(pid, signal.SIGTERM)

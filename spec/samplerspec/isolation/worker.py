@@ -3,18 +3,19 @@
 import json
 import os
 import re
-import signal
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from threading import Timer
 from time import monotonic
 from typing import Any
 
 import execnet
 
 from samplerspec.errors import UsageError
+from samplerspec.isolation.serve import kill
 
-_SERVE = "from samplerspec.isolation.serve import serve; serve(channel)"
+_IMPORT = "from samplerspec.isolation.serve import kill, serve"
 _GRACE = 30  # seconds that a worker gets beyond its own timer, which does not cover its start-up
 _PARTING = 2  # seconds for an adapter's exit handlers
 
@@ -30,19 +31,18 @@ class Worker:
         self.machine = machine  # an execnet specification
         self._group = execnet.Group(execmodel="thread")
         self._host: execnet.Gateway | None = None
-        self._gateway: execnet.Gateway | None = None
         self._pid: int | None = None
         self._log: Path | None = None
-        self._home: str | None = None
+        self._place: str | None = None
         self._loaded: dict[str, Any] = {}
         self._abandoned = False
 
     def load(self, source: str, place: str, limit: float) -> Any:
         """Import a source. Each place gets a new process, since imports change global settings."""
-        if place != self._home:
-            self._end()
+        if place != self._place:
+            self.close()
             self._start()
-            self._home = place
+            self._place = place
         if source not in self._loaded:
             try:
                 self._loaded[source] = self.ask("load", limit, source)
@@ -59,7 +59,7 @@ class Worker:
             trace = self._log.read_text(errors="replace") if self._log else ""
             hung = monotonic() - started >= limit
             self._kill()
-            self._end()
+            self.close()
             if isinstance(error, execnet.RemoteError):
                 raise Lost(f"ended its worker: {str(error).splitlines()[-1]}") from error
             raise Lost(_last_words(trace, limit if hung else None)) from error
@@ -73,58 +73,53 @@ class Worker:
         """From another thread: make the request under way fail now, and all later ones."""
         self._abandoned = True
         self._kill()
-        if self.machine:
-            self._group.terminate(0.1)
 
     def close(self) -> None:
-        self._end()
-        self._group.terminate(_PARTING)
+        if self._host:
+            self._kill()  # now, while there is a connection to do it through
+        overdue = Timer(_PARTING, self._kill)
+        overdue.start()
+        while self._group:
+            with suppress(EOFError, OSError):  # a machine that went away
+                self._group.terminate(_GRACE)
+        overdue.cancel()
+        self._kill()  # whatever an adapter left running
+        if self._log:
+            self._log.unlink(missing_ok=True)
+        self._host = self._pid = self._log = self._place = None
+        self._loaded = {}
 
     def _start(self) -> None:
-        # Without this, a `random.py` in the user's folder would break the worker's own imports.
-        os.environ["PYTHONSAFEPATH"] = "1"
         specification = "popen//execmodel=main_thread_only"
         try:
             if self.machine:
                 # The worker is a child of the gateway, so that a crash does not end the server.
-                self._host = self._host or self._group.makegateway(self.machine)
+                self._host = self._group.makegateway(self.machine)
                 specification += f"//via={self._host.id}"
             else:
                 descriptor, name = tempfile.mkstemp(prefix="samplerspec-")
                 os.close(descriptor)
                 self._log = Path(name)
-            self._gateway = self._group.makegateway(specification)
-            self._channel = self._gateway.remote_exec(_SERVE)
+            gateway = self._group.makegateway(specification)
+            self._channel = gateway.remote_exec(f"{_IMPORT}; serve(channel)")
             self._channel.send(self._log and str(self._log))
-            pid = self._channel.receive(_GRACE)
+            self._pid = self._channel.receive(_GRACE)
         except Exception as error:
             reason = (str(error).strip() or type(error).__name__).splitlines()[-1]
             raise UsageError(
                 f"cannot start a worker on {self.machine or 'this machine'} ({reason}); "
                 "it must be reachable, with samplerspec installed"
             ) from error
-        self._pid = None if self.machine else pid
         if self._abandoned:
             self._kill()
 
     def _kill(self) -> None:
-        if pid := self._pid:
-            with suppress(OSError):
-                if hasattr(os, "killpg"):
-                    os.killpg(pid, signal.SIGKILL)
-                else:
-                    os.kill(pid, signal.SIGTERM)
-
-    def _end(self) -> None:
-        if self._gateway and self.machine:
-            self._gateway.exit()
-        elif self._gateway:
-            self._group.terminate(_PARTING)
-        self._kill()  # whatever an adapter left running
-        if self._log:
-            self._log.unlink(missing_ok=True)
-        self._gateway = self._pid = self._log = self._home = None
-        self._loaded = {}
+        host, pid = self._host, self._pid
+        if host and pid:
+            with suppress(EOFError, OSError):
+                host.remote_exec(f"{_IMPORT}; kill({pid})").waitclose(_GRACE)
+        elif pid:
+            kill(pid)
 
 
 def _last_words(trace: str, limit: float | None) -> str:
@@ -133,8 +128,8 @@ def _last_words(trace: str, limit: float | None) -> str:
         r'File "(.*)", line (\d+) in .*\n  File ".*", line \d+ in _(?:invoke|import_file)\n', trace
     )
     where = f" at {Path(entered[1]).name}:{entered[2]}" if entered else ""
-    if limit is not None:
-        return f"hung{where}: no answer in {limit:g} s; if it is only slow, raise --timeout"
     if fatal := re.search("Fatal Python error: (.*)", trace):
         return f"crashed the interpreter{where}: {fatal[1]}"
+    if limit is not None:
+        return f"hung{where}: no answer in {limit:g} s; if it is only slow, raise --timeout"
     return "ended its process: it crashed, called exit, or was killed for lack of memory"

@@ -12,6 +12,8 @@ from samplerspec.errors import UsageError
 
 def check_writable(path: str | Path) -> None:
     file = Path(path)
+    if str(path) == "-":
+        raise UsageError("cannot write to -; name a file")
     try:
         if file.is_dir():
             raise UsageError(f"cannot write {path}: it is a folder; name a file in it")

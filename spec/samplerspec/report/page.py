@@ -9,7 +9,7 @@ from samplerspec.report.pictures import gauge, picture
 from samplerspec.report.run import TROUBLE, Record, Run, count, standing
 from samplerspec.report.scoreboard import Line, scoreboard
 
-_SIGNS = {"pass": "✓", "fail": "✗", "error": "!", "inconclusive": "?", "expected": "x", "skip": "·"}
+_SIGNS = {"pass": "✓", "fail": "✗", "error": "!", "inconclusive": "?", "expected": "e", "skip": "·"}
 
 
 def runs_page(runs: list[Run]) -> str:

@@ -4,10 +4,13 @@ import warnings
 from base64 import b64encode
 from dataclasses import dataclass
 from io import BytesIO
-from math import inf
+from itertools import cycle
+from math import ceil, inf
 
 import numpy as np
 from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from samplerspec.report.run import Record
@@ -28,19 +31,12 @@ _LOOK = {
 def picture(figure: Record) -> str:
     """An SVG image as a data URL. As an image, it can neither run scripts nor clash in its ids."""
     with style.context(["default", _LOOK]), warnings.catch_warnings(action="ignore"):
-        canvas = Figure(figsize=(4.4, 3.1))
-        axes = canvas.add_axes((0.17, 0.16, 0.8, 0.8))
-        drawn = []
-        for index, series in enumerate(figure["series"]):
-            points = np.array(list(zip(series["x"], series["y"], strict=False)), float)
-            points[np.abs(points) > 1e100] = np.nan  # these would overflow the axes' arithmetic
-            x, y = points.reshape(-1, 2).T
-            colour = _COLOURS[index % len(_COLOURS)]
-            if series["style"] == "bars":
-                drawn.append(axes.fill_between(x, y, step="mid", color=colour, alpha=0.35, lw=0))
-            else:
-                shape = "o" if series["style"] == "points" else "-"
-                drawn += axes.plot(x, y, shape, color=colour, lw=1.4, ms=3.5)
+        labels = [_literal(series["label"]) for series in figure["series"]]
+        columns = 2 if max(map(len, labels), default=0) < 26 else 1
+        height = max(0.82 - 0.06 * ceil(len(labels) / columns), 0.4)  # the legend goes above
+        canvas = Figure(figsize=(4.4, 3.3))
+        axes = canvas.add_axes((0.17, 0.15, 0.8, height))
+        drawn = [_draw(axes, *pair) for pair in zip(figure["series"], cycle(_COLOURS))]
         if figure["axes"] in ("log-x", "log-log") and axes.dataLim.x1 > 0:
             axes.set_xscale("log")
         if figure["axes"] in ("log-y", "log-log") and axes.dataLim.y1 > 0:
@@ -49,10 +45,20 @@ def picture(figure: Record) -> str:
             axes.set_aspect("equal", "datalim")
         axes.set_xlabel(_literal(figure["x_label"]))
         axes.set_ylabel(_literal(figure["y_label"]))
-        axes.legend(drawn, [_literal(series["label"]) for series in figure["series"]])
+        axes.legend(drawn, labels, loc="lower left", bbox_to_anchor=(-0.02, 1), ncols=columns)
         image = BytesIO()
         canvas.savefig(image, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
+
+
+def _draw(axes: Axes, series: Record, colour: str) -> Artist:
+    points = np.array(list(zip(series["x"], series["y"], strict=False)), float)
+    points[np.abs(points) > 1e100] = np.nan  # these would overflow the axes' arithmetic
+    x, y = points.reshape(-1, 2).T
+    if series["style"] == "bars":
+        return axes.fill_between(x, y, step="mid", color=colour, alpha=0.35, lw=0)
+    shape = "o" if series["style"] == "points" else "-"
+    return axes.plot(x, y, shape, color=colour, lw=1.4, ms=3.5)[0]
 
 
 def _literal(label: str) -> str:

@@ -19,6 +19,7 @@ STYLES = {
     "expected": "cyan",
     "skip": "dim",
 }
+_SCREENFUL = 4  # failures
 
 
 def open_console(file: StringIO | None = None) -> Console:
@@ -71,9 +72,11 @@ def show_run(console: Console, run: Run, verbose: bool = False) -> None:
             _show_checks(console, run.samplers[name], results)
     elif samplers:
         _show_samplers(console, run)
-    for result in run.results:
-        if result["verdict"] in TROUBLE:
-            show_failure(console, result)
+    troubled = [result for result in run.results if result["verdict"] in TROUBLE]
+    for result in troubled:
+        show_failure(console, result)
+    if len(troubled) > _SCREENFUL:
+        _recall_causes(console, troubled)
     for key, why in run.stale.items():
         console.print(
             Text.assemble(("STALE", "yellow"), f"  {words.stale(key, why)}\n"), soft_wrap=True
@@ -99,6 +102,16 @@ def show_failure(console: Console, result: Record) -> None:
 def show_heading(console: Console, sampler: Record) -> None:
     name = words.printable(sampler["name"])
     console.print(Text.assemble((name, "bold"), f"  {words.about(sampler)}"), soft_wrap=True)
+
+
+def _recall_causes(console: Console, troubled: list[Record]) -> None:
+    """One fault fails many checks, and the first of them, which names it, has scrolled away."""
+    causes: dict[str, str] = {}
+    for result in troubled:
+        if result["explanation"] and standing(result) == "fail":
+            causes.setdefault(result["sampler"], result["explanation"])
+    for name, cause in causes.items():
+        console.print(words.printable(f"{name}: {cause}"), soft_wrap=True)
 
 
 def _show_checks(console: Console, sampler: Record, results: list[Record]) -> None:
