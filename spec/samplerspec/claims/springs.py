@@ -1,0 +1,173 @@
+"""Follow a sampler through a long run in a harmonic well, where its steps are a linear map.
+
+The map and its noise are measured from short runs, and then applied as often as the run asks.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.trial import Trial
+from samplerspec.claims import short_runs
+from samplerspec.claims.claim import Sampled
+from samplerspec.claims.short_runs import REPLICATES, Effort, Lags, advance
+from samplerspec.evidence.observations import Observation, mean, variance
+from samplerspec.targets.target import Target, flat, gaussian
+from samplerspec.theory.spring import Moments, Spring
+
+ALLOWANCE = 2
+"""Without a scheme, the relative error allowed is this multiple of (step × rate)^order."""
+
+_NUDGE = 0.1  # small, so that a tamed force is still linear
+_AT_REST = 1e-5  # what counts as zero in a run without noise
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A number that the moments give."""
+
+    read: Callable[[Moments], Array]
+    scale: float = 0.0  # what its error is measured against, if it is near zero itself
+    ideal: float | None = None  # report it as this, times its ratio to the finite step's value
+
+
+def temperature(run: Spring, of: int = 0) -> Reading:
+    """The kT that a settled variance stands for, given the scheme's own step bias."""
+    return Reading(lambda moments: moments.variance(of), ideal=run.kT)
+
+
+VARIANCE = Reading(Moments.variance)
+
+
+def exact_variance(run: Spring) -> float:
+    """Of an overdamped run under the text's rule."""
+    return float(run.moments("euler-maruyama").variance())
+
+
+def sampled_variance(run: Spring, chains: int = 4000) -> Sampled:
+    return Sampled(exact_variance(run), exact_variance(run) * (2 / chains) ** 0.5)
+
+
+def follow(
+    trial: Trial, run: Spring, readings: Mapping[str, Reading], headline: bool = False
+) -> None:
+    """Hold each reading to its exact value. A `headline` gets the profile's full tolerance."""
+    if trial.ledger.verdict == "fail":
+        return
+    floor = _AT_REST if run.kT == 0 and not run.noise else 0.0
+    run = _within_contract(trial, run)
+    scheme, reach = trial.traits.scheme, run.step_size * run.rate
+    # Taming by the norm and accepting all coordinates at once both err more as dimensions grow.
+    dim = trial.dim((256 if scheme else min(max(round(1 / reach), 8), 256)) if trial.slow else 1)
+    precision, work = (trial.tolerance, 1500) if headline else (3 * trial.tolerance, 350)
+    effort = Effort.within(trial, precision, work, dim, least=32)
+    probe = _Probe.of(trial, run, dim, effort.count)
+    slack = 30 * trial.rounding + (0 if scheme else _step_error(trial, run))
+
+    def batch(lags: Lags) -> Iterator[Observation]:
+        whole = run.in_multiples_of(lags[1] - lags[0])
+        exact, measured = whole.moments(scheme), probe.moments(whole, lags)
+        for key, reading in readings.items():
+            values, expected = reading.read(measured), float(reading.read(exact))
+            if reading.ideal is not None:
+                values, expected = values * reading.ideal / expected, reading.ideal
+            allowance = slack * abs(expected) + floor
+            margin = effort.precision * max(abs(expected), reading.scale) + floor
+            yield mean(key, values, expected, allowance + margin, allowance)
+
+    ladder = short_runs.lags_to_try(trial)
+    if trial.traits.warmup * reach > 2:  # the first lag would have forgotten its start
+        ladder = [(0, ladder[0][1])]
+    short_runs.decide(trial, ladder, batch)
+    if short_runs.can_run_literally(trial):
+        _literally(trial, run, probe, next(iter(readings)))
+
+
+def _within_contract(trial: Trial, run: Spring) -> Spring:
+    """An adapter is promised positive friction and kT, so it gets faint ones for none."""
+    precise = trial.traits.scheme and trial.traits.dtype == "float64"
+    # Schemes that subtract nearly equal exponentials lose every digit at a fainter friction.
+    friction = run.friction or (1e-6 if precise else 1e-2)
+    kT = run.noise**2 / (2 * friction) if run.noise else run.kT or (1e-12 if precise else 1e-6)
+    if not run.friction and not precise:
+        trial.notes.append(f"friction {friction:g} stands in for none")
+    return replace(run, friction=friction, kT=kT, noise=None)
+
+
+def _step_error(trial: Trial, run: Spring) -> float:
+    rate = run.rate
+    if run.inertial:
+        # A step's error in the energy piles up for as long as the oscillator remembers it.
+        heated = run.kT > _AT_REST
+        memory = min(run.mass / run.friction, run.time / 2) if heated else run.time
+        rate = max(rate, run.stiffness / run.mass * memory)
+    return float(ALLOWANCE * (run.step_size * rate) ** (trial.traits.order or 1))
+
+
+@dataclass(frozen=True)
+class _Probe:
+    trial: Trial
+    target: Target
+    given: dict[str, Any]
+    quiet: dict[str, Any]  # the same, or colder if a seed does not repeat its noise
+    count: int
+
+    @classmethod
+    def of(cls, trial: Trial, run: Spring, dim: int, count: int) -> "_Probe":
+        target = gaussian(dim, scale=run.stiffness**-0.5) if run.stiffness else flat(dim)
+        given = {name: getattr(run, name) for name in ("step_size", "kT", "friction", "mass")}
+        cold = {"kT": min(run.kT, 1e-14 if trial.traits.scheme else 1e-8)}
+        quiet = given if short_runs.replays(trial, dim, **given) else given | cold
+        return cls(trial, target, given, quiet, count)
+
+    def after(self, steps: int, size: int) -> tuple[Array, Array, Array]:
+        """For each replicate: the map of that many steps, and its noise's covariance and mean."""
+        few = max(self.count // 32, 1 if self.trial.slow else 256)
+        starts = _NUDGE * np.eye(size + 1, size, k=-1)[:, :, None] * np.ones(REPLICATES * few)
+        runs = [(self.target, start) for start in starts]
+        base, *nudged = advance(self.trial, runs, steps=steps, **self.quiet)
+        response = (np.array(nudged) - base).reshape(size, size, REPLICATES, few).mean(axis=-1)
+
+        origin = np.zeros((size, REPLICATES * self.count))
+        (ends,) = advance(self.trial, [(self.target, origin)], steps=steps, **self.given)
+        noise = ends.reshape(size, REPLICATES, self.count)
+        covariance = np.einsum("irn,jrn->rij", noise, noise) / self.count
+        return response.T / _NUDGE, covariance, noise.mean(axis=-1).T[..., None]
+
+    def moments(self, run: Spring, lags: Lags) -> Moments:
+        size = len(run.start)
+        matrix, noise, offset = self.after(lags[1], size)
+        if lags[0]:
+            early, early_noise, early_offset = self.after(lags[0], size)
+            matrix = matrix @ np.linalg.pinv(np.nan_to_num(early, posinf=0, neginf=0))
+            noise, offset = noise - matrix @ early_noise @ matrix.mT, offset - matrix @ early_offset
+
+        path, covariance = np.array(run.start)[:, None], run.first_covariance
+        shift = 0 * offset
+        for bit in reversed(f"{run.steps // (lags[1] - lags[0]):b}"):
+            if bit == "1":
+                path, shift = matrix @ path, matrix @ shift + offset
+                covariance = matrix @ covariance @ matrix.mT + noise
+            noise, offset = matrix @ noise @ matrix.mT + noise, matrix @ offset + offset
+            matrix = matrix @ matrix
+        return Moments(path[..., 0], covariance, shift[..., 0])
+
+
+def _literally(trial: Trial, run: Spring, probe: _Probe, name: str) -> None:
+    """Take every step of the run, with as many chains as the text has or more."""
+    exact, chains = run.moments(trial.traits.scheme), 20_000 if run.inertial else 4_000
+    spread = np.sqrt(np.diag(run.first_covariance))[:, None]
+
+    def experiment(count: int) -> Iterator[Observation]:
+        draws = trial.rng.standard_normal((len(spread), count))
+        starts = np.array(run.start)[:, None] + spread * draws
+        (ends,) = advance(trial, [(probe.target, starts)], steps=run.steps, **probe.given)
+        for index, state in enumerate("qp"[: len(ends)]):
+            scores = (ends[index] - exact.mean(index)) / exact.variance(index) ** 0.5
+            key = f"{name}: standardised variance of {state}, every step taken"
+            yield variance(key, scores, 1.0, 12 / chains**0.5, 30 * trial.rounding)
+
+    trial.measure(experiment, first=chains, budget=16 * chains)

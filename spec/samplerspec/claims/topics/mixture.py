@@ -1,0 +1,212 @@
+"""Two modes, 0.2 N(−2, 0.5²) + 0.8 N(2, 0.5²), and how long Langevin takes between them."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from samplerspec.arrays import Array
+from samplerspec.checks.properties import between, for_all
+from samplerspec.checks.trial import Trial
+from samplerspec.claims.claim import Sampled, claim, reference
+from samplerspec.claims.landscapes import Landscape, run_from_uniform, survey, transition_matrix
+from samplerspec.claims.rerun import as_precisely, proportion, rerun
+from samplerspec.claims.short_runs import can_run_literally, found, restate, takes_plain_steps
+from samplerspec.evidence.observations import Observation, equal, mean, share
+from samplerspec.targets.shapes import DoubleWell, Mixture
+from samplerspec.targets.target import ramp
+from samplerspec.theory.grid import Density, advance, cells, steps_to_leave
+from samplerspec.theory.landscape import Motion, barrier
+
+overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama")
+
+MODES = Mixture(right=0.8, offset=2.0, width=0.5)
+VALLEY, WIDE = Landscape(MODES, reach=4.5), Landscape(MODES, reach=6.5)
+CHAINS, STEP, TIMES = 10_000, 0.01, (20, 2000)
+
+
+def crossing_times(motion: Motion) -> dict[str, float]:
+    there, back = motion.passage_time(-2, 2), motion.passage_time(2, -2)
+    return {"left-to-right": there, "right-to-left": back, "ratio": back / there}
+
+
+@cache
+def first_passage_values() -> dict[str, float]:
+    times = crossing_times(VALLEY.motion())
+    return times | {"lower-bound": times["left-to-right"]}
+
+
+def chain_crossing_times(matrix: Array, x: Array, step: float) -> dict[str, float]:
+    """For a chain that moves by `matrix` once in each `step` of time."""
+    there, back = (step * steps_to_leave(matrix, inside) for inside in (x < 2, x > -2))
+    return {
+        "left-to-right": float(np.interp(-2, x, there)),
+        "right-to-left": float(np.interp(2, x, back)),
+    }
+
+
+@cache
+def times_at_the_step() -> dict[str, float]:
+    start, matrix = VALLEY.motion().stepped(STEP, start=(-2, 2))
+    return chain_crossing_times(matrix, start.x, STEP)
+
+
+def count_transitions(trial: Trial) -> None:
+    """The times at the text's step again, from counted moves alone, with no model of a step."""
+    x, steps = cells(-3.4, 3.4, 0.1), 4
+
+    def experiment(replicates: int) -> Iterator[Observation]:
+        matrices = (transition_matrix(trial, VALLEY, x, steps, STEP) for _ in range(replicates))
+        times = [chain_crossing_times(matrix, x, steps * STEP) for matrix in matrices]
+        for key, exact in times_at_the_step().items():
+            logs = np.log([time[key] for time in times])
+            yield mean(f"{key}: ln of the time at h = {STEP}", logs, np.log(exact), 0.22, 0.02)
+
+    trial.ledger.settle([(experiment(16) for _ in range(64))])
+
+
+@overdamped("mixture.first-passage", first_passage_values)
+def first_passage(trial: Trial) -> None:
+    """Over a barrier of 8 kT, a time good to 10% takes a temperature good to about 1%."""
+    seen = survey(trial, VALLEY, crossing_times, precision=0.008, gain=8, headline=True)
+    shorter = found(trial, "left-to-right")
+    restate(trial, "lower-bound", shorter, first_passage_values()["lower-bound"])
+    if takes_plain_steps(trial) and trial.ledger.verdict != "fail":
+        count_transitions(trial)
+    if seen and seen.diffusion > 0:
+        true, some = VALLEY.motion(len(seen.x)), slice(48, -48, 8)
+        trial.plot(
+            "The barrier that the sampler's own steps see",
+            "x",
+            "U/kT",
+            {
+                "exact": (true.x[some], true.energy()[some], "line"),
+                "measured": (seen.x[some], seen.energy()[some], "points"),
+            },
+        )
+
+
+@overdamped("mixture.kramers", needs=("kT",))
+def kramers(trial: Trial) -> None:
+    def log_time(kT: float, motion: Motion) -> dict[str, float]:
+        return {f"ln time at kT = {kT:g}": float(np.log(motion.passage_time(-1, 1)))}
+
+    @for_all(trial, examples=6, height=between(1, 8))
+    def slope_is_the_barrier(height: float) -> Iterator[Observation]:
+        wells = [Landscape(DoubleWell(height, 0.0), 2.0, height / n) for n in (10, 20)]
+        warm, cold = (np.log(well.motion().passage_time(-1, 1)) for well in wells)
+        yield equal("slope against 1/kT, in barriers", (cold - warm) / 10, 1.0, allowance=0.01)
+
+    for kT in (0.5, 0.25):
+        survey(trial, Landscape(DoubleWell(2.0, 0.0), 2.0, kT), partial(log_time, kT))
+    rise = found(trial, "ln time at kT = 0.25") - found(trial, "ln time at kT = 0.5")
+    restate(trial, "measured slope against 1/kT", rise / (1 / 0.25 - 1 / 0.5), 2.0)
+
+
+@overdamped("mixture.flux-balance")
+def flux_balance(trial: Trial) -> None:
+    def ratio(right: float, motion: Motion) -> dict[str, float]:
+        return {f"ratio of times at a right weight of {right}": crossing_times(motion)["ratio"]}
+
+    @for_all(trial, examples=6, right=between(0.1, 0.9))
+    def times_stand_as_the_weights(right: float) -> Iterator[Observation]:
+        times = crossing_times(Landscape(Mixture(right), 4.5).motion())
+        yield equal(
+            "ratio of times/of weights", times["ratio"] * (1 / right - 1), 1, allowance=0.01
+        )
+
+    for right in (0.35, 0.9):
+        survey(trial, Landscape(Mixture(right), 4.5), partial(ratio, right), gain=2.5)
+
+
+def right_shares(motion: Motion) -> dict[str, float]:
+    start, step = motion.stepped(STEP, start=(-6, 6))
+    laws = {time: advance(start.mass, step, round(time / STEP) - 1) for time in TIMES}
+    return {f"t{time}": float(law @ (start.x > 0)) for time, law in laws.items()}
+
+
+@cache
+def right_share_values() -> dict[str, Sampled]:
+    return {key: proportion(value, CHAINS) for key, value in right_shares(WIDE.motion()).items()}
+
+
+@overdamped("mixture.langevin.right-share", right_share_values)
+def right_share(trial: Trial) -> None:
+    survey(trial, WIDE, right_shares, step_size=STEP, precision=0.02)
+    if can_run_literally(trial) and trial.sampler is reference("langevin.euler_maruyama"):
+        for time in TIMES:
+            rerun(trial, partial(every_step, trial, time), CHAINS)
+
+
+def every_step(trial: Trial, time: int, chains: int) -> Iterator[Observation]:
+    ends = run_from_uniform(trial, WIDE, 1, 6.0, chains, steps=round(time / STEP), step_size=STEP)
+    known = right_share_values()[f"t{time}"]
+    yield as_precisely(f"t{time}, every step taken", ends > 0, known, bounds=(0, 1))
+
+
+def target_values() -> dict[str, float]:
+    own_side = float(ndtr(MODES.offset / MODES.width))
+    right = MODES.right * own_side + (1 - MODES.right) * (1 - own_side)
+    steps = {f"steps-t{time}": time / STEP for time in TIMES}
+    return {"right-mass": right, **steps, "steps-annealed": 10 * 100}
+
+
+@claim("mixture.target", target_values)
+def target(trial: Trial) -> None:
+    exact = target_values()
+
+    def experiment(count: int) -> Iterator[Observation]:
+        draws = MODES.draw(trial.rng, (count,), kT=1.0)
+        yield share("right-mass", draws > 0, exact["right-mass"], trial.tolerance)
+
+    trial.measure(experiment)
+    # Under a unit force and no noise, the distance moved is the time that a step stands for.
+    step = partial(reference("langevin.euler_maruyama"), steps=1, seed=1, step_size=STEP, kT=0.0)
+    tick = step(ramp(incline=-1.0), np.zeros((1, 1)))
+    for time in TIMES:
+        trial.expect(equal(f"steps-t{time}", time / tick, exact[f"steps-t{time}"], 1e-6))
+
+
+def rises(left: float, middle: float, right: float) -> dict[str, float]:
+    return {
+        "from-left": middle - left,
+        "from-right": middle - right,
+        "rarity": np.exp(middle - left),
+    }
+
+
+def midpoint_values() -> dict[str, float]:
+    return rises(*MODES.energy(np, np.array([-2.0, 0.0, 2.0])))
+
+
+@claim("mixture.barrier.midpoint", midpoint_values)
+def barrier_midpoint(trial: Trial) -> None:
+    """−ln p against the work done against the score."""
+    motion = VALLEY.motion()
+    for key, value in rises(*np.interp([-2, 0, 2], motion.x, motion.energy())).items():
+        trial.expect(equal(key, value, midpoint_values()[key], rounding=1e-4 * value))
+
+
+SMOOTHINGS = {"noise0": 0.0, "noise0.5": 0.5, "noise1": 1.0}
+
+
+@cache
+def height_values() -> dict[str, float]:
+    """Smoothing a normal mode adds to its variance."""
+    x = cells(-4, 4, 0.001)
+    widths = {key: float(np.hypot(MODES.width, noise)) for key, noise in SMOOTHINGS.items()}
+    return {key: barrier(Mixture(width=width).energy(np, x)) for key, width in widths.items()}
+
+
+@claim("mixture.barrier.height", height_values)
+def barrier_height(trial: Trial) -> None:
+    """The same heights, by convolving the density itself."""
+    for key, noise in SMOOTHINGS.items():
+        law = Density.of(
+            lambda x: np.exp(-MODES.energy(np, x)), cells(-5.5, 5.5, 0.2 if noise else 0.005)
+        )
+        if noise:
+            law = law.step(lambda x: x, noise, onto=cells(-10, 10, 0.005))
+        height = barrier(-np.log(law.mass[np.abs(law.x) < 4]))
+        trial.expect(equal(key, height, height_values()[key], rounding=1e-3))

@@ -1,0 +1,261 @@
+"""Reading a sampler's temperature off its update: x′ = x − a ∇U + σ z runs at kT = σ²/2a."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.trial import Trial
+from samplerspec.claims.claim import Sampled, claim, reference
+from samplerspec.claims.landscapes import Landscape, survey
+from samplerspec.claims.short_runs import found, restate
+from samplerspec.claims.springs import (
+    VARIANCE,
+    Reading,
+    exact_variance,
+    follow,
+    sampled_variance,
+    temperature,
+)
+from samplerspec.evidence.observations import Observation, equal, variance
+from samplerspec.targets.shapes import DoubleWell, HeavyTailed, Shape, Skewed
+from samplerspec.targets.target import gaussian
+from samplerspec.theory.landscape import Motion
+from samplerspec.theory.spring import Spring
+
+overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama", needs=("kT",))
+
+
+def virial(key: str, shape: Shape, motion: Motion) -> dict[str, float]:
+    """⟨x U′⟩, which is kT under the Boltzmann law of any confining potential."""
+    return {key: motion.equilibrium().mean(lambda x: x * shape.slope(np, x))}
+
+
+@overdamped("temperature.formula")
+def formula(trial: Trial) -> None:
+    asked, seen = [], []
+    for a, sigma, stiffness in ((0.01, 0.3, 1.0), (0.001, 0.01, 4.0), (0.2, 0.5, 0.1)):
+        key = f"kT at a = {a}, σ = {sigma} on a spring"
+        run = Spring.descent(a, sigma, stiffness=stiffness)
+        follow(trial, run, {key: temperature(run)}, headline=True)
+        asked.append(run.kT)
+        seen.append(found(trial, key))
+    for a, sigma, shape, reach in (
+        (0.002, 0.08, DoubleWell(), 2.4),
+        (0.05, 0.2, Skewed(), 7.0),
+        (0.01, 0.07, HeavyTailed(), 6.0),
+    ):
+        key, kT = f"kT at a = {a}, σ = {sigma} on {type(shape).__name__}", sigma**2 / (2 * a)
+        read = partial(virial, key, shape)
+        survey(trial, Landscape(shape, reach, kT), read, step_size=a, precision=0.01)
+        asked.append(kT)
+        seen.append(found(trial, key))
+    if trial.ledger.verdict != "fail":
+        line = sorted(asked)
+        curves: Any = {"σ²/2a": (line, line, "line"), "measured": (asked, seen, "points")}
+        trial.plot(
+            "Temperature over steps, noises and potentials", "σ²/2a", "kT", curves, "log-log"
+        )
+
+
+def measure_temperatures(trial: Trial, runs: dict[str, Spring]) -> None:
+    for key, run in runs.items():
+        follow(trial, run, {key: temperature(run)})
+
+
+def temperatures(runs: dict[str, Spring]) -> dict[str, float]:
+    return {key: run.kT for key, run in runs.items()}
+
+
+ETA_NOISE = {"temperature": Spring.descent(a=0.01, sigma=0.01)}
+
+
+@overdamped("temperature.eta-noise", partial(temperatures, ETA_NOISE))
+def eta_noise(trial: Trial) -> None:
+    measure_temperatures(trial, ETA_NOISE)
+
+
+# Both rules hold for any ε, so each is tried at another. Powers of four keep √ε exact.
+PUBLISHED = {
+    key: Spring.descent(a=epsilon / 2, sigma=epsilon**0.5)
+    for key, epsilon in (("sgld", 4.0**-3), ("ebm-as-written", 4.0**-2))
+}
+
+
+@overdamped("temperature.published-rules", partial(temperatures, PUBLISHED), needs=())
+def published_rules(trial: Trial) -> None:
+    measure_temperatures(trial, PUBLISHED)
+
+
+CIFAR = Spring.descent(a=10.0, sigma=0.005, steps=60, stiffness=0.002)
+
+
+@overdamped(
+    "temperature.ebm-cifar", lambda: {"temperature": CIFAR.kT, "times-colder": 1 / CIFAR.kT}
+)
+def ebm_cifar(trial: Trial) -> None:
+    measure_temperatures(trial, {"temperature": CIFAR})
+    restate(trial, "times-colder", 1 / found(trial, "temperature"), 1 / CIFAR.kT)
+
+
+def routine_temperature(trial: Trial, key: str, name: str, kT: float, **given: float) -> None:
+    """σ²/2a of a stochastic-gradient routine on U = x²/2, from one step of many chains."""
+
+    def step(x: Array, seed: int) -> Array:
+        routine = reference(f"stochastic_gradient.{name}")
+        return np.asarray(routine(gaussian(), x, steps=1, seed=seed, **given))
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        seed, origin = trial.seed(), np.zeros((chains, 1))
+        noise = step(origin, seed)
+        a = 1 - (step(origin + 1, seed) - noise)
+        yield variance(key, noise / np.sqrt(2 * a), kT, 3 * trial.tolerance * kT)
+
+    trial.measure(experiment)
+
+
+def sgd_temperature(eta: float, error: float = 1.0) -> float:
+    return Spring.descent(eta, sigma=eta * error).kT
+
+
+@claim("temperature.minibatch-noise-cools")
+def minibatch_noise_cools(trial: Trial) -> None:
+    """The minibatch's share of the temperature falls with η, and SGLD's own stays at 1."""
+    error = 3.0
+    for eta in (0.3, 0.03, 0.003):
+        kT = sgd_temperature(eta, error)
+        routine_temperature(trial, f"SGD at η = {eta}", "sgd", kT, step_size=eta, error=error)
+        routine_temperature(
+            trial, f"SGLD at η = {eta}", "sgld", 1 + kT, epsilon=2 * eta, error=error
+        )
+
+
+@claim("temperature.sgd", lambda: {f"eta{eta}": sgd_temperature(eta) for eta in (0.01, 0.001)})
+def sgd(trial: Trial) -> None:
+    for eta in (0.01, 0.001):
+        routine_temperature(trial, f"eta{eta}", "sgd", sgd_temperature(eta), step_size=eta, error=1)
+
+
+def step_noise(trial: Trial, key: str, run: Spring) -> None:
+    """Find the σ that goes with the variance at which the sampler settles."""
+    sigma = noise_of(run)
+    follow(trial, run, {f"{key}, squared": Reading(VARIANCE.read, ideal=sigma**2)})
+    restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), sigma)
+
+
+def noise_of(run: Spring) -> float:
+    return float((2 * run.step_size * run.kT) ** 0.5)
+
+
+TARGETS = {f"sigma-kt{kT:g}": Spring(step_size=0.01, time=30, kT=kT) for kT in (1.0, 0.1)}
+
+
+@overdamped(
+    "temperature.target-tenth.noise", lambda: {key: noise_of(run) for key, run in TARGETS.items()}
+)
+def target_tenth_noise(trial: Trial) -> None:
+    for key, run in TARGETS.items():
+        step_noise(trial, key, run)
+
+
+SCALED = Spring.descent(a=0.01, sigma=noise_of(TARGETS["sigma-kt1"]) / 10)
+AS_TYPED = Spring.descent(a=0.01, sigma=0.0141)
+
+
+def scaled_sigma_values() -> dict[str, float | Sampled]:
+    spread = sampled_variance(AS_TYPED)
+    return {"sigma": noise_of(SCALED), "variance": spread, "temperature": SCALED.kT}
+
+
+@overdamped("temperature.target-tenth.scaled-sigma", scaled_sigma_values)
+def scaled_sigma(trial: Trial) -> None:
+    follow(trial, AS_TYPED, {"variance": VARIANCE})
+    follow(trial, SCALED, {"temperature": temperature(SCALED)})
+    sigma = np.sqrt(2 * SCALED.step_size * found(trial, "temperature"))
+    restate(trial, "sigma", sigma, noise_of(SCALED))
+
+
+CORRECTED = Spring.descent(a=0.01, sigma=0.0447)
+
+
+@overdamped("temperature.target-tenth.run", lambda: {"variance": sampled_variance(CORRECTED)})
+def target_tenth_run(trial: Trial) -> None:
+    follow(trial, CORRECTED, {"variance": VARIANCE})
+
+
+def tank_spread(trial: Trial, key: str, tank: Spring) -> None:
+    follow(trial, tank, {f"{key}, squared": VARIANCE})
+    restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), exact_variance(tank) ** 0.5)
+
+
+def implied_noise_variance(trial: Trial, key: str, tank: Spring) -> float:
+    """The variance of one step's noise that the measured spread stands for."""
+    return float(found(trial, f"{key}, squared") * noise_of(tank) ** 2 / exact_variance(tank))
+
+
+MINUTE = Spring.descent(a=0.1, sigma=0.2)
+
+
+def one_minute_values() -> dict[str, float]:
+    step = Spring.descent(a=0.1, sigma=0.2, steps=1, start=1.0).moments("euler-maruyama")
+    return {
+        "retained-variance": float(step.mean() ** 2),
+        "noise-variance": float(step.variance()),
+        "variance": exact_variance(MINUTE),
+        "std": exact_variance(MINUTE) ** 0.5,
+    }
+
+
+@overdamped("temperature.fish-tank.one-minute", one_minute_values)
+def one_minute(trial: Trial) -> None:
+    exact = one_minute_values()
+    tank_spread(trial, "std", MINUTE)
+    restate(trial, "variance", found(trial, "std, squared"), exact["variance"])
+    noise = implied_noise_variance(trial, "std", MINUTE)
+    restate(trial, "noise-variance", noise, exact["noise-variance"])
+    if trial.traits.scheme and not trial.traits.warmup:
+        target = gaussian(trial.dim(1))
+        kept = trial.run(target, np.ones((1, target.dim)), steps=1, step_size=0.1, kT=1e-24) ** 2
+        trial.expect(equal("retained-variance", kept, exact["retained-variance"], trial.rounding))
+
+
+HALVED_STD = {"std-30s": Spring.descent(0.05, 0.1), "std-15s": Spring.descent(0.025, 0.05)}
+
+
+def halved_std_values() -> dict[str, float | Sampled]:
+    values: dict[str, float | Sampled] = {}
+    for key, tank in HALVED_STD.items():
+        known = sampled_variance(tank)
+        values[key] = Sampled(known.exact**0.5, known.error / (2 * known.exact**0.5))
+    return values | {"variance-per-minute": 2 * noise_of(HALVED_STD["std-30s"]) ** 2}
+
+
+@overdamped("temperature.fish-tank.halved-std", halved_std_values)
+def halved_std(trial: Trial) -> None:
+    for key, tank in HALVED_STD.items():
+        tank_spread(trial, key, tank)
+    tank = HALVED_STD["std-30s"]
+    noise = implied_noise_variance(trial, "std-30s", tank)
+    restate(trial, "variance-per-minute", 2 * noise, 2 * noise_of(tank) ** 2)
+
+
+HALVED_VARIANCE = {
+    "std-30s": Spring.descent(0.05, 0.2 / 2**0.5),
+    "std-15s": Spring.descent(0.025, 0.2 / 4**0.5),
+}
+
+
+def halved_variance_values() -> dict[str, float]:
+    spreads = {key: exact_variance(tank) ** 0.5 for key, tank in HALVED_VARIANCE.items()}
+    return spreads | {"noise-30s": noise_of(HALVED_VARIANCE["std-30s"])}
+
+
+@overdamped("temperature.fish-tank.halved-variance", halved_variance_values)
+def halved_variance(trial: Trial) -> None:
+    for key, tank in HALVED_VARIANCE.items():
+        tank_spread(trial, key, tank)
+    tank = HALVED_VARIANCE["std-30s"]
+    noise = implied_noise_variance(trial, "std-30s", tank)
+    restate(trial, "noise-30s", np.sqrt(noise), noise_of(tank))

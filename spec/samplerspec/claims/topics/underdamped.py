@@ -1,0 +1,194 @@
+"""Langevin dynamics with inertia, where friction and noise must come as a pair."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.properties import between, for_all
+from samplerspec.checks.trial import Trial
+from samplerspec.claims.claim import Sampled, claim
+from samplerspec.claims.landscapes import boltzmann_law, long_run_dim, shares_below
+from samplerspec.claims.short_runs import advance, found, restate
+from samplerspec.claims.springs import Reading, follow, temperature
+from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.targets.shapes import DoubleWell
+from samplerspec.targets.target import Target
+from samplerspec.theory.spring import Moments, P, Q, Spring
+
+underdamped = partial(
+    claim, kind="underdamped", on="langevin.underdamped_euler", needs=("kT", "friction")
+)
+
+RULE, CHAINS = "symplectic-euler", 20_000
+SQUARES = {"p2": Reading(lambda m: m.square(P)), "q2": Reading(lambda m: m.square(Q))}
+
+
+def oscillator(friction: float, noise: float) -> Spring:
+    """U = q²/2 from (3, 0) to time 40."""
+    run = Spring(step_size=0.01, time=40, start=(3.0, 0.0), friction=friction)
+    return replace(run, kT=noise**2 / (2 * friction)) if friction else replace(run, noise=noise)
+
+
+FRICTION_ONLY = oscillator(friction=0.5, noise=0.0)
+NOISE_ONLY = oscillator(friction=0.0, noise=1.0)
+MATCHED = oscillator(friction=0.5, noise=1.0)
+MISMATCHED = oscillator(friction=0.5, noise=2**0.5)
+
+
+def mean_square(moments: Moments, of: int, unit: float = 1.0) -> Sampled:
+    """A normal's mean square, with the error of the text's run."""
+    spread = moments.variance(of)
+    error = (2 * spread * (spread + 2 * moments.mean(of) ** 2) / CHAINS) ** 0.5
+    return Sampled(float(moments.square(of)) / unit, float(error) / unit)
+
+
+@cache
+def squares(run: Spring) -> dict[str, Sampled]:
+    return {"p2": mean_square(run.moments(RULE), P), "q2": mean_square(run.moments(RULE), Q)}
+
+
+@underdamped(
+    "underdamped.oscillator.friction-only",
+    lambda: {**squares(FRICTION_ONLY), "temperature": FRICTION_ONLY.kT},
+)
+def friction_only(trial: Trial) -> None:
+    follow(trial, FRICTION_ONLY, SQUARES | {"temperature": Reading(lambda m: m.variance(P))})
+
+
+@underdamped("underdamped.oscillator.noise-only", partial(squares, NOISE_ONLY))
+def noise_only(trial: Trial) -> None:
+    follow(trial, NOISE_ONLY, SQUARES, headline=True)
+
+
+@underdamped("underdamped.oscillator.matched", partial(squares, MATCHED), needs=("friction",))
+def matched(trial: Trial) -> None:
+    follow(trial, MATCHED, SQUARES, headline=True)
+
+
+@underdamped("underdamped.oscillator.mismatched", partial(squares, MISMATCHED))
+def mismatched(trial: Trial) -> None:
+    follow(trial, MISMATCHED, SQUARES, headline=True)
+
+
+NOMINAL = {"matched": MATCHED, "mismatched": MISMATCHED}
+
+
+@underdamped(
+    "underdamped.oscillator.nominal-temperature",
+    lambda: {key: run.kT for key, run in NOMINAL.items()},
+)
+def nominal_temperature(trial: Trial) -> None:
+    for key, run in NOMINAL.items():
+        follow(trial, run, {key: temperature(run, P)})
+
+
+@underdamped("underdamped.stationary-boltzmann", needs=())
+def stationary_boltzmann(trial: Trial) -> None:
+    bath: dict[str, Any] = trial.given(kT=0.8, friction=2.0, mass=1.5)
+    follow(trial, Spring(0.01, time=40, start=(3.0, 1.0), **bath), SQUARES)
+    if (dim := long_run_dim(trial)) is None or trial.ledger.verdict == "fail":
+        return
+    shape, step = DoubleWell(height=0.25, tilt=0.3), 0.04
+    law, target = boltzmann_law(shape, bath["kT"]), Target("shallow double well", shape, dim)
+    error = step * shape.curvature / bath["friction"]
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        at_rest = np.zeros((2, chains))
+        ((q, p),) = advance(trial, [(target, at_rest)], steps=300, step_size=step, **bath)
+        yield from shares_below("share of q", q, law, (-1.3, -0.6, 0.0, 0.6, 1.3), error / 3)
+        kinetic = p**2 / (bath["mass"] * bath["kT"])
+        yield mean("⟨p²⟩/m kT in a double well", kinetic, 1.0, 2 * error + 0.1, 2 * error)
+
+    trial.measure(experiment, first=8192, budget=2**17)
+
+
+@underdamped("underdamped.fluctuation-dissipation")
+def fluctuation_dissipation(trial: Trial) -> None:
+    @for_all(trial, examples=8, friction=between(0.1, 10), noise=between(0.1, 3))
+    def kinetic_energy_balances(friction: float, noise: float) -> Iterator[Observation]:
+        run = Spring(0.1, time=400, start=(3.0, 0.0), friction=friction, noise=noise)
+        balance = run.moments(None).square(P) * 2 * friction / noise**2
+        yield equal("⟨p²⟩ in units of noise²/2ζ", balance, 1.0, rounding=1e-6)
+
+    kinetic = Reading(lambda m: m.square(P) / 2)
+    for friction, noise in ((0.4, 0.5), (4.0, 4.0)):
+        run = replace(oscillator(friction, noise), step_size=0.005)
+        follow(trial, run, {f"kinetic energy at ζ = {friction}, noise {noise}": kinetic})
+
+
+@underdamped("underdamped.unpaired-noise-heats")
+def unpaired_noise_heats(trial: Trial) -> None:
+    def energy(moments: Moments, per: float = 1.0) -> Array:
+        return (moments.square(Q) + moments.square(P)) / (2 * per)
+
+    @for_all(trial, examples=8, noise=between(0.1, 3), steps=range(1, 400))
+    def the_rate_is_constant(noise: float, steps: int) -> Iterator[Observation]:
+        run = Spring(0.1, time=0.1 * steps, start=(0.0, 0.0), friction=0.0, noise=noise)
+        yield equal("heating rate/noise²", energy(run.moments(None), run.time) / noise**2, 0.5)
+
+    for time in (2, 8):
+        run = replace(NOISE_ONLY, time=time, start=(0.0, 0.0))
+        follow(trial, run, {f"heating rate to time {time}": Reading(partial(energy, per=time))})
+    follow(trial, replace(FRICTION_ONLY, time=4), {"energy left by friction": Reading(energy)})
+
+
+def free_particle(friction: float, time: float = 20) -> Spring:
+    step = min(0.01, 0.1 / friction)
+    return Spring(step, time, start=(0.0, 0.0), friction=friction, stiffness=0.0, thermal=True)
+
+
+FREE = {f"zeta{friction:g}": free_particle(friction) for friction in (0.5, 5.0, 50.0)}
+
+
+@cache
+def spreading_values() -> dict[str, Sampled]:
+    return {key: mean_square(run.moments(RULE), Q, 2 * run.time) for key, run in FREE.items()}
+
+
+@underdamped("underdamped.free-diffusion.measured", spreading_values, needs=("friction",))
+def free_diffusion(trial: Trial) -> None:
+    for key, run in FREE.items():
+        follow(trial, run, {key: Reading(lambda m: m.square(Q) / (2 * 20))})
+
+
+def limit_values() -> dict[str, float]:
+    slowest = FREE["zeta0.5"]
+    limits = {key: run.kT / run.friction for key, run in FREE.items()}
+    return limits | {"memory-time": slowest.mass / slowest.friction}
+
+
+@underdamped("underdamped.free-diffusion.limit", limit_values, needs=("friction",))
+def free_diffusion_limit(trial: Trial) -> None:
+    exact = limit_values()
+    for key, run in FREE.items():
+        long = replace(run, time=40 / run.friction)
+        follow(trial, long, {key: Reading(Moments.variance, ideal=exact[key])})
+    thrown = replace(FREE["zeta0.5"], time=exact["memory-time"], start=(0.0, 1.0))
+    follow(trial, thrown, {"momentum left after m/ζ": Reading(lambda m: m.path[..., P])})
+    memory = -thrown.time / np.log(found(trial, "momentum left after m/ζ"))
+    restate(trial, "memory-time", memory, exact["memory-time"])
+
+
+@underdamped("underdamped.friction-limits")
+def friction_limits(trial: Trial) -> None:
+    @for_all(trial, examples=6, friction=between(30, 300))
+    def the_limits_are_reached(friction: float) -> Iterator[Observation]:
+        faint = Spring(1, time=1, start=(1.0, 0.0), friction=friction**-2).moments(None)
+        yield equal("faint friction: q − cos t", faint.mean() - np.cos(1), 0, allowance=1e-3)
+        heavy = Spring(friction, time=friction, start=(1.0, 0.0), friction=friction)
+        ratio = heavy.moments(None).square() / replace(heavy, start=(1.0,)).moments(None).square()
+        yield equal("heavy friction: ⟨q²⟩/overdamped", ratio, 1, allowance=3e-3)
+        instant = Spring(1, time=1, start=(0.0, 3.0), friction=friction, stiffness=0).moments(None)
+        yield equal("an instant of it: ⟨p²⟩", instant.square(P), 1)
+
+    position = Reading(lambda m: m.path[..., Q])
+    follow(trial, Spring(0.01, 0.8, (1.0, 0.0), kT=0, friction=0), {"q without friction": position})
+    heavy = Spring(0.001, time=20, start=(1.0, 0.0), friction=20)
+    spread = Reading(Moments.variance)
+    follow(trial, heavy, {"q in heavy friction": position, "its variance": spread})
+    instant = Spring(1e-5, time=0.005, start=(0.0, 3.0), friction=2000)
+    follow(trial, instant, {"⟨p²⟩ after an instant of friction": SQUARES["p2"]})
