@@ -36,7 +36,12 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 def stored(path, **result):
     """A run with no more than the fields that schema 1 promises."""
-    fields = {"sampler": "mine", "check": "mcmc.a", "verdict": "pass", "measurements": [SEEN]}
+    fields = {
+        "sampler": "mine",
+        "check": "mcmc.temperature",
+        "verdict": "pass",
+        "measurements": [SEEN],
+    }
     write_json(path, {"schema": 1, "seed": 0, "profile": "quick", "results": [fields | result]})
     return str(path)
 

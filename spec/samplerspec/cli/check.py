@@ -40,7 +40,9 @@ def _plan(
     crew: Crew, sources: list[str], found: Run, expected: ExpectedFailures
 ) -> dict[str, Task]:
     """Every check of every source. A source that breaks on import costs only its own results."""
-    tasks, homes, broken = {}, {}, {}
+    tasks: dict[str, Task] = {}
+    homes: dict[str, str] = {}
+    broken = {}
     for source in dict.fromkeys(sources):
         try:
             loaded = crew.describe(source).result()

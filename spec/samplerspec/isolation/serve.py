@@ -16,8 +16,8 @@ def serve(channel: Any) -> None:
     if hasattr(os, "setsid"):
         os.setsid()  # Ctrl-C is for the command, and whatever an adapter starts ends with us
     os.environ.pop("PYTHONSAFEPATH", None)
-    prepare()
     channel.send(os.getpid())
+    prepare()
     from samplerspec.contract.discovery import BrokenSource
     from samplerspec.isolation.service import Service
 

@@ -46,11 +46,11 @@ class Line:
 
     @property
     def bound(self) -> str:
-        """The widest relative error that the sampler's laws leave open in a temperature."""
+        """The widest relative error in kT that the sampler's law of temperature leaves open."""
         errors = [
             max(abs(seen[end] / seen["expected"] - 1) for end in ("low", "high"))
             for result in self.results
-            if not result["check"].startswith("claim.")
+            if result["check"].endswith(".temperature") and result["verdict"] == "pass"
             for seen in result["measurements"]
             if _bounds_temperature(seen)
         ]
@@ -60,7 +60,7 @@ class Line:
 def _bounds_temperature(seen: Record) -> bool:
     decided = seen.get("required", True) and seen.get("side", "both") == "both"
     finite = seen.get("expected") and None not in (seen.get("low"), seen.get("high"))
-    return bool(decided and finite and re.search(r"\bkT\b|temperature|variance", seen["key"]))
+    return bool(decided and finite and seen["key"].endswith("kT"))
 
 
 def scoreboard(runs: list[Run]) -> list[Line]:

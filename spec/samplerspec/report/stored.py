@@ -60,7 +60,8 @@ def _run(stored: dict[str, Any]) -> Run:
 
 
 def _conform(value: Any, shape: Any, name: str) -> None:
-    if not isinstance(value, type(shape) if isinstance(shape, dict | list) else shape):
+    wanted: Any = type(shape) if isinstance(shape, dict | list) else shape
+    if not isinstance(value, wanted):
         raise TypeError(f"{name} has the wrong type")
     if isinstance(shape, dict):
         for key, inner in shape.items():

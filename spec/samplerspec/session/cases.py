@@ -37,8 +37,8 @@ class Plan:
         tolerance_of(profile)
         if not isinstance(seed, Integral):
             raise UsageError(f"the seed is {seed!r}, but should be an integer")
-        self.expected = ExpectedFailures(expected_failures)
-        self.run = Run(int(seed), profile)
+        self.expected: ExpectedFailures = ExpectedFailures(expected_failures)
+        self.run: Run = Run(int(seed), profile)
         self.cases: dict[str, Case] = {}
         places = dict(_located(subjects, caller))
         if not places:

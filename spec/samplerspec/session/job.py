@@ -23,6 +23,10 @@ from samplerspec.report.files import plain
 from samplerspec.report.run import Record
 from samplerspec.runner import checks_of
 
+# Once glibc has freed one large block it keeps smaller ones for reuse. Without this it hands every
+# batch back to the kernel, and page faults take a quarter of a run.
+np.empty(2**21)
+
 
 def run_check(sampler: Sampler, check: Check, seed: int, profile: str) -> Result:
     with _own_global_randomness(seed, sampler.name, check.id):
