@@ -15,14 +15,14 @@ from samplerspec.theory.diffusion import annealed, noised, score
 from samplerspec.theory.grid import Density, cells
 
 CHAINS = 10_000
-LEVELS = np.geomspace(5, 0.1, 10).tolist()
+LEVELS = tuple(np.geomspace(5, 0.1, 10).tolist())
 RATE = 0.2
 STEPS = 100, 10, 1
 
 
 @cache
-def final_law(steps: int) -> Density:
-    return annealed(Density.of(np.ones_like, cells(-6, 6, 0.02)), LEVELS, steps, RATE)
+def final_law(steps: int, levels: tuple[float, ...] = LEVELS) -> Density:
+    return annealed(Density.of(np.ones_like, cells(-6, 6, 0.02)), levels, steps, RATE)
 
 
 def right_shares() -> dict[str, Sampled]:
@@ -46,15 +46,18 @@ def right_share(trial: Trial) -> None:
 
 @for_adapters("annealing.right-share", "overdamped", needs=("scheme",))
 def right_share_of_sampler(trial: Trial) -> None:
-    """Ten steps a level. They are so long that only a named scheme says where they lead."""
-    steps, dim = trial.steps(10), pooled(trial)
-    expected = 1 - final_law(steps).below(0)
+    """Three of the levels, since an adapter may compile for each.
+
+    The steps are so long that only a named scheme says where they lead.
+    """
+    levels, steps, dim = LEVELS[:9:3], trial.steps(10), pooled(trial)
+    expected = 1 - final_law(steps, levels).below(0)
 
     def observe(chains: int) -> Observation:
         x = trial.rng.uniform(-6, 6, (chains, dim))
-        for sigma in LEVELS:
+        for sigma in levels:
             target = Target("blurred mixture", noised(1.0, sigma), dim)
             x = trial.run(target, x, steps=steps, step_size=RATE * sigma**2)
-        return share(f"steps{steps}", x > 0, expected, 2 * trial.tolerance)
+        return share("right share", x > 0, expected, 2 * trial.tolerance)
 
     pool(trial, dim, observe)

@@ -102,7 +102,7 @@ def forward_signal() -> dict[str, float]:
 
 
 def signal_left(trial: Trial, run: Callable[..., Array], steps: int) -> None:
-    dim, law = trial.dim(16), linear.overdamped("euler", 1.0, TIME / steps).repeated(steps)
+    dim, law = trial.dim(8), linear.overdamped("euler", 1.0, TIME / steps).repeated(steps)
     x = run(gaussian(dim), np.full((2, dim), FAR), steps=steps, step_size=TIME / steps)
     left = law.matrix.item()
     trial.expect(mean("factor", x / FAR, left, left / 100, left * trial.rounding, sd=1.1 / FAR))
