@@ -9,7 +9,7 @@ import pytest
 
 import samplerspec
 from samplerspec.checks.result import Result
-from samplerspec.contract.discovery import discover
+from samplerspec.contract.discovery import address_of, discover
 from samplerspec.session import cases
 from samplerspec.session.job import run_check
 
@@ -56,6 +56,20 @@ def test_a_sampler_without_a_file_is_replayed_in_python_and_its_errors_stay_text
     assert {result.verdict for result in report.results[1:]} == {"skip"}
     again = eval(str(report).split("replay: ")[1].splitlines()[0])
     assert again.results == report.results[:1]
+
+
+def test_samplers_that_share_a_name_are_replayed_by_variable_and_never_merged(check, folder):
+    (folder / "made.py").write_text(
+        "import samplerspec, langevin\n"
+        "first, second = (samplerspec.sampler('overdamped')(langevin.good.function) for _ in 'ab')"
+    )
+    (second,) = discover("made.py:second")
+    made = samplerspec.check("made.py:second", select="contract")
+    assert " made.py:second -k" in made.run.results[0]["replay"]
+    assert address_of(second, "made") == "made.py:second"
+    run = check("made.py:first", "made.py:second")
+    assert run.status == 2
+    assert "two samplers are named 'good'" in run.err
 
 
 def test_the_callers_random_state_is_left_alone(folder):
@@ -116,8 +130,9 @@ def test_a_broken_contract_is_said_once_on_any_number_of_workers(run_pytest, fol
 
 def test_the_option_collects_the_checks_alone_and_their_replays_work(run_pytest, check, folder):
     (folder / "test_other.py").write_text("raise RuntimeError('must not be collected')")
-    run = run_pytest("--sampler", "langevin.py", "--sampler-seed", 4, "-k", FEW)
+    run = run_pytest("--sampler", "langevin.py", "--sampler-seed", 4, "-k", FEW, "-v")
     assert run.status == 1
+    assert f"samplerspec::good::{TEMPERATURE} PASSED" in run.out
     assert "must not be collected" not in run.out
     replay = shlex.split(run.out.split("replay: ")[1].splitlines()[0])
     (result,) = check(*replay[2:]).document["results"]

@@ -62,7 +62,7 @@ def _plan(
     if not tasks:
         raise UsageError("; ".join(broken.values()))
     for source, message in broken.items():
-        found.samplers[source] = unknown_sampler(source) | {"source": source}
+        found.samplers[source] = unknown_sampler(source) | {"source": source, "address": source}
         found.add(bare(source, "import", "error", message), expected)
     return tasks
 

@@ -24,7 +24,7 @@ class BrokenSource(UsageError):
 
 def discover(source: str) -> list[Sampler]:
     place, name = split(source)
-    holder = load(place)
+    holder = _load(place)
     samplers = _offered(holder)
     if name is not None:
         return _named(name, holder, place)
@@ -48,8 +48,16 @@ def distinct(samplers: Iterable[Sampler]) -> list[Sampler]:
     return list(by_name.values())
 
 
-def place_of(sampler: Sampler, caller: str) -> str | None:
-    """A source in which a new process would find the sampler, if there is one."""
+def addressed(source: str) -> dict[Sampler, str]:
+    """Each sampler of a source, with the source that names it alone."""
+    samplers, (place, name) = discover(source), split(source)
+    if name is not None and len(samplers) == 1:
+        return {samplers[0]: source}
+    return {sampler: f"{place}:{sampler.name}" for sampler in samplers}
+
+
+def address_of(sampler: Sampler, caller: str) -> str | None:
+    """A source in which a new process would find this sampler alone, if there is one."""
     holders = {name: sys.modules.get(entry.value) for name, entry in registered().items()}
     for module in map(sys.modules.get, (sampler.__module__, caller)):
         if file := getattr(module, "__file__", None):
@@ -58,10 +66,16 @@ def place_of(sampler: Sampler, caller: str) -> str | None:
                 path = path.relative_to(Path.cwd())
             if path.is_file():
                 holders[str(path)] = module
-    return next((place for place, holder in holders.items() if sampler in _held(holder)), None)
+    for place, holder in holders.items():
+        variables = getattr(holder, "__dict__", {})
+        for name in (sampler.name, *(name for name in variables if variables[name] is sampler)):
+            with suppress(UsageError):
+                if _named(name, holder, place) == [sampler]:
+                    return f"{place}:{name}"
+    return None
 
 
-def load(place: str) -> Any:
+def _load(place: str) -> Any:
     """The module, or whatever else an entry point names."""
     if is_file(place) and not Path(place).is_file():
         raise UsageError(f"{place} is not a file; name the Python file that holds the adapters")

@@ -2,7 +2,7 @@
 
 import os
 
-from samplerspec.contract.discovery import discover
+from samplerspec.contract.discovery import addressed, distinct
 from samplerspec.contract.sampler import Sampler
 from samplerspec.contract.sources import is_file, split
 from samplerspec.report.run import Record
@@ -19,11 +19,11 @@ class Service:
         place, _ = split(source)
         os.chdir(self.folder)  # an adapter may have left it
         home = os.path.realpath(place) if is_file(place) else place
-        samplers = discover(source)
-        self.samplers |= {sampler.name: sampler for sampler in samplers}
+        samplers = addressed(source)
+        self.samplers = {s.name: s for s in distinct([*self.samplers.values(), *samplers])}
         return {
             "home": home,
-            "samplers": [describe(sampler, place) for sampler in samplers],
+            "samplers": [describe(sampler, address) for sampler, address in samplers.items()],
             "versions": versions(),
         }
 

@@ -63,15 +63,15 @@ class Run:
         }
 
     def _replay(self, name: str, check: str) -> str:
-        place = self.samplers[name]["source"]
-        if place is None:  # defined in a notebook or a function, where no command can find it
+        address = self.samplers[name]["address"]
+        if address is None:  # defined in a notebook or a function, where no command can find it
             variable = name if name.isidentifier() else "sampler"
             options = f"select={check!r}, seed={self.seed}, profile={self.profile!r}"
             return f"samplerspec.check({variable}, {options})"
-        place = f"./{place}" if place.startswith("-") else place
+        address = f"./{address}" if address.startswith("-") else address
         if check == "import":
-            return shlex.join(["samplerspec", "list", place])
-        return command(["check", f"{place}:{name}"], check, self.seed, self.profile)
+            return shlex.join(["samplerspec", "list", address])
+        return command(["check", address], check, self.seed, self.profile)
 
 
 def command(words: list[str], selection: str, seed: int, profile: str) -> str:
@@ -99,7 +99,7 @@ def bare(sampler: str, check: str, verdict: str, message: str) -> Record:
 def unknown_sampler(name: str) -> Record:
     """Stands for a sampler of which only results are known."""
     empty: Record = {"libraries": {}, "traits": {}, "untested": [], "checks": {}}
-    return {"name": name, "kind": "", "source": None, **empty}
+    return {"name": name, "kind": "", "source": None, "address": None, **empty}
 
 
 def after_error(check: str) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from samplerspec.report import words
-from samplerspec.report.run import TROUBLE, Record, Run, count
+from samplerspec.report.run import STANDINGS, TROUBLE, Record, Run, count, standing
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Line:
     def troubled(self) -> list[Record]:
         """Worst first, and otherwise in the catalogue's order."""
         found = [result for result in self.results if result["verdict"] in TROUBLE]
-        return sorted(found, key=lambda result: TROUBLE.index(result["verdict"]))
+        return sorted(found, key=lambda result: STANDINGS.index(standing(result)))
 
     @property
     def finding(self) -> str:

@@ -118,9 +118,8 @@ def _show_checks(console: Console, sampler: Record, results: list[Record]) -> No
     show_heading(console, sampler)
     table = grid("", "", "")
     for result in results:
-        said = "see below" if result["verdict"] in TROUBLE else result["message"]
-        if result["basis"] == "approximate":
-            said += " (approximate)"
+        said = result["message"] + " (approximate)" * (result["basis"] == "approximate")
+        said = "see below" if result["verdict"] in TROUBLE else said
         table.add_row(badge(standing(result)), *map(words.printable, (result["check"], said)))
     console.print(table, "")
 

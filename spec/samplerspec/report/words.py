@@ -17,8 +17,8 @@ _LONGEST = 2000  # characters of one message; the JSON keeps all of it
 
 def printable(text: object) -> str:
     """Text from an adapter, on one line and with nothing that a terminal would obey."""
-    line = re.sub(r"\s*\n\s*", " ", str(text))
-    line = line if len(line) <= _LONGEST else f"{line[:_LONGEST]}…"
+    whole = str(text)
+    line = re.sub(r"\s*\n\s*", " ", whole[:_LONGEST]) + "…" * (len(whole) > _LONGEST)
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
 
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from samplerspec.checks.check import Check
 from samplerspec.checks.profiles import tolerance_of
 from samplerspec.checks.result import Result
-from samplerspec.contract.discovery import discover, distinct, place_of
+from samplerspec.contract.discovery import address_of, addressed, distinct
 from samplerspec.contract.sampler import Sampler
-from samplerspec.contract.sources import split
 from samplerspec.errors import UsageError
 from samplerspec.report import words
 from samplerspec.report.run import TROUBLE, Record, Run, after_error
@@ -40,11 +39,11 @@ class Plan:
         self.expected: ExpectedFailures = ExpectedFailures(expected_failures)
         self.run: Run = Run(int(seed), profile)
         self.cases: dict[str, Case] = {}
-        places = dict(_located(subjects, caller))
-        if not places:
+        addresses = dict(_located(subjects, caller))
+        if not addresses:
             raise UsageError("there is nothing to check; pass at least one sampler")
-        for sampler in distinct(places):
-            self.run.samplers[sampler.name] = describe(sampler, places[sampler])
+        for sampler in distinct(addresses):
+            self.run.samplers[sampler.name] = describe(sampler, addresses[sampler])
             earlier: list[Case] = []
             for check in checks_of(sampler):
                 earlier.append(Case(self, sampler, check, tuple(earlier)))
@@ -107,13 +106,12 @@ class Case:
 
 
 def _located(subjects: Iterable[object], caller: str) -> Iterator[tuple[Sampler, str | None]]:
-    """Each sampler, with the place from which a command can replay it."""
+    """Each sampler, with the source from which a command can replay it."""
     for subject in subjects:
         if isinstance(subject, Sampler):
-            yield subject, place_of(subject, caller)
+            yield subject, address_of(subject, caller)
         elif isinstance(subject, str | PathLike):
-            source = fspath(subject)
-            yield from ((sampler, split(source)[0]) for sampler in discover(source))
+            yield from addressed(fspath(subject)).items()
         elif isinstance(subject, Iterable):
             yield from _located(subject, caller)
         else:

@@ -26,7 +26,8 @@ class CheckItem(pytest.Item):
         self.case()
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        # If this were the end of the node id, pytest -v would print its dots as "::".
+        return self.path, 0, f"check {self.name}"
 
 
 class Checks(pytest.Collector):

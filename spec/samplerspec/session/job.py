@@ -15,7 +15,7 @@ from samplerspec.checks.check import Check
 from samplerspec.checks.perform import perform
 from samplerspec.checks.result import Result
 from samplerspec.contract.sampler import Sampler
-from samplerspec.contract.sources import installed, libraries_of
+from samplerspec.contract.sources import installed, libraries_of, split
 from samplerspec.contract.traits import Traits
 from samplerspec.evidence import seeds
 from samplerspec.laws.causes import CAUSES
@@ -46,13 +46,15 @@ def record_of(result: Result) -> Record:
     return record | {"explanation": CAUSES.get(result.cause or "")}
 
 
-def describe(sampler: Sampler, place: str | None) -> Record:
+def describe(sampler: Sampler, address: str | None) -> Record:
     """What a report says of a sampler, with its checks and why any of them will be skipped."""
+    place = address and split(address)[0]
     traits = asdict(sampler.traits)
     return {
         "name": sampler.name,
         "kind": sampler.kind.name,
         "source": place,
+        "address": address,
         "libraries": _libraries(place) if place else {},
         "traits": plain(
             {k: v for k, v in traits.items() if k != "name" and v != getattr(Traits, k)}
