@@ -73,6 +73,7 @@ def test_the_reverse_laws_near_the_data_at_first_order(pull, noise):
         correct_overdamped.coin_flip_langevin,
         correct_underdamped.bbk,
         correct_diffusion.karras_ancestral,
+        langevin.euler_maruyama,
         diffusion.reverse_sde,
         diffusion.probability_flow,
     ],

@@ -1,6 +1,6 @@
 """The laws that score-driven samplers reach in finitely many steps, on the two-mode mixture."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 from math import exp, expm1, hypot, sqrt
 
@@ -28,18 +28,19 @@ def score(x: Array, alpha: float, sigma: float) -> Array:
     return np.asarray(-noised(alpha, sigma).slope(np, x))
 
 
-def annealed(start: Density, levels: Iterable[float], steps: int, rate: float) -> Density:
+def annealed(start: Density, levels: Sequence[float], steps: int, rate: float) -> Density:
     """After `steps` Langevin steps of size rate·σ² at each noise level σ."""
 
     def move(x: Array, sigma: float) -> Array:
         return x + rate * sigma**2 * score(x, 1.0, sigma)
 
     law = start
-    for sigma in levels:
-        sd = sigma * sqrt(2 * rate)
+    for sigma, following in zip(levels, [*levels[1:], levels[-1]], strict=True):
+        # The next level starts from this grid, which must resolve its narrower noise too.
+        sd, spacing = sigma * sqrt(2 * rate), 0.7 * following * sqrt(2 * rate)
         # Too few steps leave the law as wide as an earlier level made it.
         reach = max(DATA.offset + 6 * noised(1.0, sigma).width, 6 * sqrt(law.mean(np.square)))
-        law = law.steps(partial(move, sigma=sigma), sd, steps, cells(-reach, reach, 0.9 * sd))
+        law = law.steps(partial(move, sigma=sigma), sd, steps, cells(-reach, reach, spacing))
     return law
 
 
