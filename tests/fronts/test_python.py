@@ -164,3 +164,10 @@ def test_the_plugin_imports_nothing_into_an_unrelated_run(run_pytest, folder):
     )
     run = run_pytest()
     assert run.status == 0, run.out
+
+
+def test_the_audit_is_reached_from_the_command_and_from_pytest(cli, run_pytest, folder):
+    (folder / "notes.md").write_text("# Notes\n\nNothing to find.\n")
+    assert cli("audit", "notes.md", "--json", "audit.json").status == 0
+    assert '"findings": []' in (folder / "audit.json").read_text()
+    assert "1 passed" in run_pytest("--audit", "notes.md", "--audit-run").out

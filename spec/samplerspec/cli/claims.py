@@ -30,12 +30,11 @@ def run(options: Namespace) -> int:
 
 def _review_all(expression: str | None, seed: int, profile: str) -> Record:
     # These import NumPy, which must come after `prepare`.
-    from samplerspec.claims import all_claims
     from samplerspec.claims.catalogue import catalogue
     from samplerspec.claims.review import review
     from samplerspec.session.job import versions
 
-    ids = select(expression, [id for id in catalogue() if id in all_claims()])
+    ids = select(expression, list(catalogue()))
     claims: list[Record] = []
     try:
         with progress(len(ids)) as show:
