@@ -1,0 +1,104 @@
+"""One-line annotations, from a document's comments or from the sidecar file beside it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from samplerspec.audit.document import START, Document, Finding, Listing, Passage, Place
+from samplerspec.audit.prose.binding import check_binding
+from samplerspec.audit.readers import read_text
+from samplerspec.errors import UsageError
+
+SIDECAR = ".samplerspec"
+_FORMS = ("energy", "log_density", "density")
+_WHERE = re.compile(r"\s*(?:cell\s+([0-9]{1,9})|([0-9]{1,9}))\s*:\s", re.I)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """A Markov chain, by names alone."""
+
+    name: str
+    state: str
+    form: str
+    target: str
+    kT: float
+
+
+@dataclass
+class Annotations:
+    findings: list[Finding] = field(default_factory=list)
+    declarations: list[Declaration] = field(default_factory=list)
+    excused: list[Place] = field(default_factory=list)  # lines of prose that are wrong on purpose
+
+
+def apply_annotations(document: Document) -> Annotations:
+    """Marks the document's listings, and checks the numbers that are bound."""
+    found = Annotations()
+    for place, directive in _directives(document):
+        try:
+            _apply(document, place, directive, found)
+        except UsageError as error:
+            message = f'the annotation "{directive[:80]}" cannot be used: {error}'
+            found.findings.append(Finding(place or START, "error", "annotation", message))
+    return found
+
+
+def _directives(document: Document) -> Iterator[tuple[Place | None, str]]:
+    for comment in document.comments:
+        for line in comment.lines():
+            if marked := re.match(r"[\s#%|]*samplerspec:(.*)", line.text, re.I):
+                yield line.place, marked[1].strip()
+    sidecar = document.path.with_name(document.path.name + SIDECAR)
+    try:
+        text = read_text(sidecar) if sidecar.exists() else ""
+    except UsageError as error:
+        raise UsageError(f"of its sidecar {sidecar.name}, {error}") from None
+    for entry in filter(None, map(str.strip, text.split("\n"))):
+        if where := _WHERE.match(entry):
+            yield Place(int(where[1] or 0), int(where[2] or 1)), entry[where.end() :].strip()
+        elif not entry.startswith("#"):
+            yield None, entry
+
+
+def _apply(document: Document, place: Place | None, directive: str, found: Annotations) -> None:
+    word, *rest = directive.split() or [""]
+    if word.lower() == "skip":
+        _listing_at(document, place).skipped = True
+    elif word.lower() == "wrong-on-purpose":
+        if passage := _passage_at(document, place):
+            found.excused += [line.place for line in passage.lines()]
+        else:
+            _listing_at(document, place).on_purpose = True
+    elif word.lower() == "sampler":
+        found.declarations.append(_declaration(document, rest))
+    elif "=" in directive:
+        found.findings += check_binding(document, place, directive)
+    else:
+        raise UsageError("write skip, wrong-on-purpose, sampler NAME ..., or NUMBER = FORMULA")
+
+
+def _passage_at(document: Document, place: Place | None) -> Passage | None:
+    """The passage that has words on the annotation's own line."""
+    for passage in document.prose:
+        if place and passage.place <= place <= passage.at(len(passage.text)):
+            return passage if passage.lines()[place.line - passage.place.line].text.strip() else None
+    return None
+
+
+def _listing_at(document: Document, place: Place | None) -> Listing:
+    for listing in document.listings:
+        if place and place <= listing.end:
+            return listing
+    raise UsageError("put it in or before a listing; in a sidecar, begin with LINE: or cell N:")
+
+
+def _declaration(document: Document, words: list[str]) -> Declaration:
+    options = dict(word.partition("=")[::2] for word in words[1:])
+    forms = [form for form in _FORMS if form in options]
+    kT = options.pop("kT", "1")
+    if len(forms) != 1 or options.keys() != {"state", *forms} or not re.fullmatch(r"[0-9]*\.?[0-9]+", kT) or not float(kT):
+        raise UsageError("write sampler NAME state=PARAMETER energy=FUNCTION [kT=NUMBER], or log_density= or density=")
+    if not any(words[0].rpartition(".")[2] in listing.code for listing in document.listings):
+        raise UsageError(f"no listing defines {words[0]}")
+    return Declaration(words[0], options["state"], forms[0], options[forms[0]], float(kT))

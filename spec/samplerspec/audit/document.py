@@ -1,0 +1,78 @@
+"""What every format is read into, and what an audit says about it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Place(NamedTuple):
+    """A line, counted from 1. In a notebook it is a line of the cell; elsewhere `cell` is 0."""
+
+    cell: int
+    line: int
+
+    def down(self, lines: int) -> "Place":
+        return Place(self.cell, self.line + lines)
+
+
+START = Place(0, 1)
+
+
+@dataclass(frozen=True)
+class Finding:
+    place: Place
+    severity: Severity
+    rule: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Text that keeps the line breaks of its source."""
+
+    place: Place
+    text: str
+
+    def at(self, offset: int) -> Place:
+        return self.place.down(self.text.count("\n", 0, offset))
+
+    def lines(self) -> list["Passage"]:
+        return [Passage(self.place.down(n), line) for n, line in enumerate(self.text.split("\n"))]
+
+
+@dataclass
+class Listing:
+    place: Place
+    code: str
+    executable: bool = False  # its format promises that it runs, so it is no mere illustration
+    echoes: bool = False  # the value of a last expression is part of the output
+    output: list[Passage] = field(default_factory=list)  # line by line
+    output_is_comments: bool = False  # and so may be no output at all
+    raises: bool = False  # the document shows it failing
+    skipped: bool = False
+    on_purpose: bool = False
+
+    @property
+    def end(self) -> Place:
+        return self.place.down(self.code.count("\n"))
+
+
+@dataclass
+class Document:
+    path: Path
+    prose: list[Passage] = field(default_factory=list)
+    listings: list[Listing] = field(default_factory=list)
+    comments: list[Passage] = field(default_factory=list)
+    foreign: int = 0  # listings in languages other than Python
+
+    def around(self, listing: Listing) -> str:
+        """The two passages before a listing and the one after it, short of other listings."""
+        earlier = [other.end for other in self.listings if other.place < listing.place]
+        later = [other.place for other in self.listings if other.place > listing.place]
+        first, last = max(earlier, default=Place(0, 0)), min(later, default=None)
+        near = [p for p in self.prose if first < p.place and (last is None or p.place < last)]
+        before = [p.text for p in near if p.place < listing.place]
+        after = [p.text for p in near if p.place > listing.place]
+        return "\n\n".join(before[-2:] + after[:1])

@@ -1,0 +1,50 @@
+"""Whether an author says that something is wrong on purpose, in the commonest languages."""
+
+import re
+
+_WRONG = (
+    r"\bwrong|incorrect|\bbroken|\bbug(?:gy|s)?\b|mistake|flawed|faulty|\bbad\b|\bbiased"
+    r"|mauvais|\bfau(?:x|sse|tif|tive)\b|erron[eé]|erreur|falsch|fehler|errad[oa]|sbagliat"
+    r"|错误|錯誤|不正确|不遵守|间違|間違|誤っ|틀린|틀리|잘못|실수|ошиб|неправильн"
+)
+_OMITS = r"\bomit|leaves? out|left out|\bdrop|\bforg[eo]t|\bbreak|oubli|\bomet|weglass|省略|漏|去掉|빼|생략"
+_DELIBERATE = (
+    r"on purpose|deliberate|intentional|purposely|volontairement|exprès|délibéré|à dessein"
+    r"|absichtlich|bewusst|a propósito|de propósito|deliberad|apposta|volutamente"
+    r"|故意|有意(?![义思])|刻意|わざと|意図的|あえて|일부러|의도적|고의|намеренно|специально"
+)
+_EXHIBIT = (
+    r"(?:spot|find) the (?:bug|mistake|error)|what (?:goes|is) wrong|how not to|counter-?example"
+    r"|(?:this|following|next|first) (?:\w+ )?(?:is|has|contains) (?:wrong|incorrect|a (?:bug|mistake))"
+    r"|(?:wrong|incorrect|broken|buggy) (?:version|way|sampler|implementation)"
+    r"|trouve[rz] l'erreur|contre-exemple|version (?:fausse|erronée|fautive)"
+    r"|反例|错误示范|错误的(?:写法|版本|实现)|找出错误|(?:틀린|잘못된) (?:예|코드|구현|방법)"
+)
+_LABEL = r"wrong|incorrect|broken|bug|naive|naif|naïf|flawed|faulty|\bbad\b|biased|uncorrected|\bfaux|mauvais"
+
+
+def _says(pattern: str, text: str) -> bool:
+    return bool(re.search(pattern, text, re.I))
+
+
+def deliberate(text: str) -> bool:
+    return _says(_DELIBERATE, text)
+
+
+def mentions_mistake(text: str) -> bool:
+    return _says(f"{_WRONG}|{_EXHIBIT}", text)
+
+
+def announces_mistake(text: str) -> bool:
+    """A step can be small on purpose and a mistake can be warned of, so ask for both at once."""
+    return _says(_EXHIBIT, text) or any(
+        deliberate(paragraph) and _says(f"{_WRONG}|{_OMITS}", paragraph)
+        for paragraph in text.split("\n\n")
+    )
+
+
+def labelled_wrong(name: str, code: str) -> bool:
+    """By its name, or by a comment such as `# WRONG: ...`."""
+    words = re.sub(r"(?i)unbiased|debug", "", name).replace("_", " ")
+    shouts = re.search(r"(?i)#\s*(wrong|bug|incorrect|faux|错误|틀림|잘못)", code)
+    return _says(_LABEL, words) or bool(shouts) or announces_mistake(code)

@@ -1,0 +1,1 @@
+"""The numbers in running text. Nothing here executes anything."""

@@ -1,0 +1,129 @@
+"""Recomputing written arithmetic, with each printed number standing for an interval."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from samplerspec.audit import intent
+from samplerspec.audit.document import Finding, Passage, Severity
+from samplerspec.audit.prose.equations import Equation, equations_in
+from samplerspec.audit.prose.expression import Reading, Token, evaluate
+from samplerspec.audit.prose.notation import plain
+from samplerspec.audit.prose.numbers import Number, shown
+
+_READINGS = [
+    Reading(*choices)
+    for choices in product([False, True], [math.e, 10, 2], [False, True], [False, True])
+]
+_CONVERSIONS = [10.0**n for n in (2, 3, 6, 9, 12)] + [60, 3600, 180 / math.pi]
+_ORDER: list[Severity | None] = [None, "warning", "error"]
+
+
+def check_arithmetic(passage: Passage) -> Iterator[Finding]:
+    if not any(sign in passage.text for sign in ("=", "≈", "≃", "≅", "≒", "＝", "approx", "simeq")):
+        return
+    written = Passage(passage.place, plain(passage.text))
+    text = written.text
+    for equation in equations_in(text):
+        if _printed(equation.left) and not _is_conversion(equation):
+            # "x = 2 = 1 + 1" works its sum on the right; "1 = 2" names or converts something.
+            equation = replace(equation, left=equation.right, right=equation.left)
+            if _printed(equation.left) or equation.approximate or equation.unit_follows:
+                continue
+        if not (severity := _mildest(equation)):
+            continue
+        first, last = sorted([equation.left[0].start, equation.right[0].start])
+        sentence = text[max(first - 120, 0) : last + 120]
+        left, right = (" ".join(text[s[0].start : s[-1].end].split()) for s in (equation.left, equation.right))
+        value = evaluate(equation.left, Reading()) or 0.0
+        yield Finding(
+            written.at(equation.right[0].start),
+            "note" if intent.mentions_mistake(sentence) else severity,
+            "arithmetic",
+            f"{left} is {_like(value, _printed(equation.right))}, not {right}",
+        )
+
+
+def _is_conversion(equation: Equation) -> bool:
+    """A decimal set equal to a percentage."""
+    left, right = _printed(equation.left), _printed(equation.right)
+    return bool(left and right and not left.whole and "%" in right.text and "%" not in left.text)
+
+
+def _like(value: float, printed: Number | None) -> str:
+    percent = printed and "%" in printed.text
+    return f"{shown(100 * value, printed)}%" if percent else shown(value, printed)
+
+
+def _printed(side: list[Token], decimal_comma: bool = False) -> Number | None:
+    """The side's one number, if it has no operation but a sign."""
+    bare = side[1:] if side[0].text in ("+", "-") else side
+    return bare[0].number(decimal_comma) if [t.kind for t in bare] == ["number"] else None
+
+
+def _mildest(equation: Equation) -> Severity | None:
+    verdicts = []
+    for reading in _READINGS:
+        left, right = evaluate(equation.left, reading), evaluate(equation.right, reading)
+        if left is None or right is None:
+            if not verdicts:
+                return None
+            continue
+        verdicts.append(_judge(equation, reading, left, right))
+        if verdicts[-1] is None:
+            return None
+    return min(verdicts, key=_ORDER.index)
+
+
+def _judge(equation: Equation, reading: Reading, left: float, right: float) -> Severity | None:
+    result = _printed(equation.right, reading.decimal_comma)
+    gap, size = abs(left - right), max(abs(left), abs(right))
+    slack = 1e-12 * size + _slack(equation, reading, result, left)
+    if gap <= slack or (equation.unit_follows and _converted(left, right, slack)):
+        return None
+    if result and "%" in result.text and abs(left - 100 * right) <= 100 * slack:
+        return None  # as in 3/4 × 100 = 75%
+    if gap <= slack + _spread(equation.left, reading, left):
+        # Rounded operands explain it, unless the result claims more figures than they have.
+        coarsest = min(n.figures for n in _decimals(equation.left, reading).values())
+        overclaims = result is not None and coarsest < min(result.figures, 3)
+        return "error" if overclaims and gap > 0.15 * size else None
+    if not equation.approximate:
+        return "error"
+    if result is None or result.value == 0:
+        return "warning" if gap > 0.25 * size and result is None else None
+    rough = {1: 0.25, 2: 0.05}.get(result.figures, 0.01)
+    return "error" if gap > rough * size else "warning" if result.figures > 2 else None
+
+
+def _slack(equation: Equation, reading: Reading, result: Number | None, left: float) -> float:
+    """A result may be rounded or cut short, and a round integer may be rounder than it shows."""
+    if result is None:
+        return _spread(equation.right, reading, evaluate(equation.right, reading) or 0.0)
+    if not result.whole:
+        return result.unit
+    exact = left == round(left) and result.unit == 1 and not _decimals(equation.left, reading)
+    if exact and not equation.approximate:
+        return 0.0
+    zeros = len(f"{result.value / result.unit:.0f}") - max(result.figures, 1)
+    return float(max(result.unit * 0.999, result.unit * 10.0**zeros / 2))
+
+
+def _converted(left: float, right: float, slack: float) -> bool:
+    factors = [factor**way for factor in _CONVERSIONS for way in (1, -1)]
+    return any(abs(left * factor - right) <= slack + 0.01 * abs(right) for factor in factors)
+
+
+def _decimals(side: list[Token], reading: Reading) -> dict[int, Number]:
+    numbers = {t.start: t.number(reading.decimal_comma) for t in side if t.kind == "number"}
+    return {start: n for start, n in numbers.items() if not n.whole or n.unit != 1}
+
+
+def _spread(side: list[Token], reading: Reading, value: float) -> float:
+    """How far the rounding of its decimals can move a side."""
+    total = 0.0
+    for start in _decimals(side, reading):
+        moved = [evaluate(side, replace(reading, nudges={start: way})) for way in (-0.5, 0.5)]
+        total += max(math.inf if other is None else abs(other - value) for other in moved)
+    return total

@@ -1,0 +1,103 @@
+"""Finding the equations in prose whose two sides are numbers alone.
+
+A side that touches a symbol is part of a longer formula, and is left alone.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from samplerspec.audit.prose.expression import Token, tokens_in
+
+_ARITHMETIC = ("number", "constant", "function", "operator", "bracket")
+_VERBAL = re.compile(
+    r"(?i)times|plus|minus|over|mod|modulo|of|by|per|x|twice|half|choose|fois|moins|sur|par|mal"
+    r"|durch|por|entre|squared?|cubed?|root|racine|lg|erf|arc\w+|a(sin|cos|tan)|sigmoid|det|million\w*"
+)
+_SEPARATOR = re.compile(r"[.,;:?•`\"'“”«»‘’—。，、；：？！「」\u3040-\u9fff\uac00-\ud7af]")
+_VERBAL_SIGNS = "乘除加减以的倍之의"
+
+
+@dataclass(frozen=True)
+class Equation:
+    left: list[Token]
+    right: list[Token]
+    approximate: bool
+    unit_follows: bool
+
+
+def equations_in(text: str) -> Iterator[Equation]:
+    tokens = tokens_in(text)
+    for at, token in enumerate(tokens):
+        if token.kind != "relation":
+            continue
+        for ratios in (True, False):
+            first, last = _reach(tokens, at, -1, ratios), _reach(tokens, at, 1, ratios)
+            left, right = tokens[first:at], tokens[at + 1 : last + 1]
+            colons = [sum(t.text == ":" for t in side) for side in (left, right)]
+            if ratios and colons != [1, 1]:
+                continue
+            if left and right and _opens(tokens, first, text) and _closes(tokens, last):
+                following = tokens[last + 1 : last + 2]
+                unit = any(t.kind == "word" or t.text.isalpha() or t.text == "§" for t in following)
+                yield Equation(left, right, token.text == "≈", unit)
+            break
+
+
+def _reach(tokens: list[Token], relation: int, way: int, ratios: bool) -> int:
+    """The far end of the arithmetic on one side, short of a bracket that encloses the equation."""
+    depth, at, end = 0, relation + way, relation
+    while 0 <= at < len(tokens):
+        token = tokens[at]
+        if token.kind not in _ARITHMETIC and not (ratios and _is_ratio(tokens, at)):
+            break
+        depth += way * ((token.text == "(") - (token.text == ")"))
+        if depth < 0:
+            break
+        end = at if depth == 0 else end
+        at += way
+    return end
+
+
+def _is_ratio(tokens: list[Token], at: int) -> bool:
+    kinds = [token.kind for token in tokens[max(at - 1, 0) : at + 2]]
+    return tokens[at].text == ":" and kinds == ["number", "mark", "number"]
+
+
+def _opens(tokens: list[Token], first: int, text: str) -> bool:
+    if first == 0:
+        return True
+    before, head = tokens[first - 1], tokens[first]
+    touches = before.end == head.start
+    if before.kind == "relation" or before.text == "(":
+        return True
+    if head.kind == "operator" and (head.text != "-" or tokens[first + 1].start > head.end):
+        return False
+    if before.kind == "word":
+        symbol = len(before.text) == 1 and (head.kind != "number" or before.text not in "aàyéèвиао")
+        return not (touches or symbol or _VERBAL.fullmatch(before.text))
+    if before.text in ".,:" and touches and text[before.start - 1 : before.start].isdigit():
+        return False
+    # "3的2/3", or a unit as in "3개 × 2", continues a formula in words.
+    after_number = first > 1 and tokens[first - 2].kind == "number"
+    return bool(_SEPARATOR.match(before.text)) and not (after_number and before.text in _VERBAL_SIGNS)
+
+
+def _closes(tokens: list[Token], last: int) -> bool:
+    if last + 1 == len(tokens):
+        return True
+    tail, after, beyond = tokens[last], tokens[last + 1], tokens[last + 2 : last + 3]
+    touches = tail.end == after.start
+    if after.kind == "relation" or after.text in (")", "…"):
+        return True
+    if after.text == "(":
+        return not touches and not any(t.text in ("mod", "§") for t in beyond)
+    goes_on = any(t.kind in ("number", "operator") and t.text != "/" for t in beyond)
+    if after.kind == "word":
+        symbol = len(after.text) == 1 and after.text not in "aàyéиmsgKJNV"
+        return not (touches or symbol or _VERBAL.fullmatch(after.text) or (goes_on and len(after.text) < 3 and beyond[0].kind == "operator"))
+    if after.text.isalpha() and goes_on and (after.text in "분分" or beyond[0].kind == "operator"):
+        return False
+    if after.text in ".,:" and touches and any(t.start == after.end and t.kind == "number" for t in beyond):
+        return False
+    return bool(_SEPARATOR.match(after.text))

@@ -1,0 +1,48 @@
+"""The worker's runs of a whole document: as written, and then under other seeds."""
+
+from collections.abc import Iterator
+from time import monotonic
+
+from samplerspec.audit.document import Document
+from samplerspec.audit.rerun.outputs import differs
+from samplerspec.audit.rerun.process import Limits
+from samplerspec.audit.rerun.seeds import AS_WRITTEN, MovedSeeds
+from samplerspec.audit.rerun.session import Outcome, Session
+
+_RUNS_TO_CONFIRM, _RUNS_TO_ACCUSE = 10, 26
+
+
+def runs(document: Document, limits: Limits) -> Iterator[tuple[int, Outcome]]:
+    """Each listing's outcome, with the number of its run."""
+    seeds, wanted, run = MovedSeeds(), 1, 0
+    listings, started = document.listings, monotonic()
+    while run < wanted:
+        seeds.begin(run)
+        outcomes = []
+        with Session(limits.listing) as session:
+            for index, listing in enumerate(listings):
+                outcome = Outcome() if listing.skipped else session.run(listing, f"<{index}>")
+                outcome.random = seeds.used
+                outcomes.append(outcome)
+                yield run, outcome
+        if run == 0:
+            wanted, needed = _plan(document, outcomes)
+            listings, cost, started = listings[:needed], monotonic() - started, monotonic()
+        run += 1
+        # A slow document is spared all repeats, unless it takes them to judge a difference.
+        least = AS_WRITTEN + 1 if wanted == _RUNS_TO_ACCUSE else 0
+        spent = monotonic() - started
+        ahead = spent / (run - 1) if run > 1 else cost * 4
+        if run >= least and spent + ahead > limits.repeats:
+            return
+
+
+def _plan(document: Document, outcomes: list[Outcome]) -> tuple[int, int]:
+    """How many runs to make, and of how many listings."""
+    pairs = list(enumerate(zip(document.listings, outcomes, strict=True), 1))
+    doubtful = [n for n, (listing, got) in pairs if got.crashes or differs(listing, got.printed)]
+    noisy = [n for n, (listing, got) in pairs if got.random and listing.output]
+    needed = max(doubtful + noisy, default=0)
+    if any(outcomes[n - 1].random and not outcomes[n - 1].crashes for n in doubtful):
+        return _RUNS_TO_ACCUSE, needed
+    return (_RUNS_TO_CONFIRM if noisy else AS_WRITTEN + 1 if doubtful else 1), needed

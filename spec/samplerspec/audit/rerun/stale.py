@@ -1,0 +1,126 @@
+"""Whether a stored number that differs is stale, or only another draw of the same noise."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+from samplerspec.audit.document import Finding, Listing, Passage, Severity
+from samplerspec.audit.rerun.outputs import Value, aligned
+from samplerspec.audit.rerun.seeds import AS_WRITTEN
+from samplerspec.audit.rerun.session import Outcome
+
+_CLOCK = re.compile(r"\btime\(\)|perf_counter|process_time|monotonic|timeit|datetime|default_timer")
+_DURATION = re.compile(r"(?i)time|elapsed|took|sec|\d ?[mµun]?s\b|speed|faster|temps|durée|zeit|秒|时|초|시간")
+_MACHINE = re.compile(r"__version__|\b(sys|os|platform)\.\w|cpu_count|\b(id|hash)\(|getsizeof")
+_OTHER_GENERATORS = re.compile(r"\b(torch|jax|tensorflow|numba|secrets|pymc3?|PCG64|Philox|SFC64|MT19937|SeedSequence)\b|random\.Random\(|random_state")
+_ROUNDING_ERROR = 1e-7
+
+
+@dataclass(frozen=True)
+class _Position:
+    """One stored number, and what stood in its place in each run."""
+
+    line: Passage
+    stored: Value
+    fresh: list[Value]
+
+    @property
+    def numbers(self) -> list[float]:
+        return [value.number for value in self.fresh]
+
+    @property
+    def varies(self) -> bool:
+        return len(set(self.fresh)) > 1
+
+    @property
+    def seeded(self) -> bool:
+        return len(set(self.fresh[:AS_WRITTEN])) == 1
+
+    @property
+    def others(self) -> list[float]:
+        """One number for each seed other than the author's."""
+        return self.numbers[AS_WRITTEN:] if self.seeded else self.numbers
+
+    def beyond(self, chance: float) -> bool:
+        """Whether the stored number lies outside the other seeds' prediction interval."""
+        from scipy.special import stdtrit
+
+        stored, others = self.stored.number, self.others
+        if len(others) < 3 or not all(abs(x) < 1e150 for x in [stored, *others]):
+            return False
+        reach = -stdtrit(len(others) - 1, chance / 2) * math.sqrt(1 + 1 / len(others))
+        if abs(stored - fmean(others)) <= reach * stdev(others) + 2 * self.stored.unit:
+            return False
+        if min(stored, *others) <= 0:
+            return True
+        logs = [math.log(x) for x in others]  # a positive quantity may have a long right tail
+        return bool(abs(math.log(stored) - fmean(logs)) > reach * stdev(logs))
+
+    def noise(self) -> str:
+        if len(self.others) < 2 or not all(abs(x) < 1e150 for x in self.others):
+            return "it varies from run to run"
+        spread = f"{fmean(self.others):.4g} ± {stdev(self.others):.2g}"
+        return f"{len(self.others)} other seeds give {spread}"
+
+
+def check_output(listing: Listing, runs: list[Outcome], code: str, quoted: set[str]) -> Iterator[Finding]:
+    """At most one finding of each rule and severity. `code` is all that has run so far."""
+    tables = [aligned(listing.output, run.printed) for run in runs if not run.crashes]
+    verdicts: dict[tuple[Severity, str], list[tuple[Passage, str]]] = {}
+    positions = {}
+    for table in tables:
+        seen: dict[int, int] = {}
+        for line, stored, fresh in table:
+            seen[id(line)] = seen.get(id(line), 0) + 1
+            position = positions.setdefault((id(line), seen[id(line)]), _Position(line, stored, []))
+            position.fresh.extend([fresh] if fresh else [])
+    for position in positions.values():
+        if verdict := _judge(position, listing, runs[0], code, quoted):
+            verdicts.setdefault(verdict[:2], []).append((position.line, verdict[2]))
+    for (severity, rule), found in verdicts.items():
+        more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
+        message = "; ".join(text for _, text in found[:3]) + more
+        yield Finding(found[0][0].place, severity, rule, message)
+
+
+def _judge(
+    at: _Position, listing: Listing, first: Outcome, code: str, quoted: set[str]
+) -> tuple[Severity, str, str] | None:
+    stored = at.stored.text
+    if _CLOCK.search(code) and _DURATION.search(at.line.text):
+        return None
+    if not at.fresh:
+        if listing.output_is_comments or not (first.printed.strip() or listing.executable):
+            return None
+        return "warning", "output.unmatched", f"the stored {stored} has no place in the new output"
+    if at.stored.agrees(at.fresh[0]):
+        return _luck(at, quoted) if at.seeded else None
+    differs = f"the stored output says {stored}, but the listing prints {at.fresh[0].text}"
+    doubtful = bool(_MACHINE.search(listing.code) or _CLOCK.search(listing.code) and at.varies)
+    doubtful |= max(abs(at.stored.number), abs(at.fresh[0].number)) < _ROUNDING_ERROR
+    if at.varies:
+        if at.beyond(1e-6) and not doubtful:
+            return "error", "output.stale", f"{differs} ({at.noise()})"
+        if at.seeded or at.beyond(1e-3):
+            return "warning", "output.stale", f"{differs}, which noise may explain ({at.noise()})"
+        return None
+    gap = abs(at.stored.number - at.fresh[0].number)
+    # A rounded or counted random quantity can come out the same in every run but the author's.
+    doubtful |= first.random and (gap <= 3 * at.stored.unit or len(at.fresh) <= AS_WRITTEN)
+    doubtful |= bool(_OTHER_GENERATORS.search(code)) or gap <= 1e-5 * abs(at.stored.number)
+    doubtful |= at.stored.unit < 1 and gap <= 1.001 * at.stored.unit  # cut short, not rounded
+    return "warning" if doubtful else "error", "output.stale", differs
+
+
+def _luck(at: _Position, quoted: set[str]) -> tuple[Severity, str, str] | None:
+    stored = at.stored.text
+    if not at.varies or len(at.others) < 3 or not all(abs(x) < 1e150 for x in at.others):
+        return None
+    if at.beyond(1e-4):
+        return "warning", "output.lucky-seed", f"{stored} comes from a lucky seed: {at.noise()}"
+    if stored.lstrip("+-−") in quoted and stdev(at.others) > 3 * at.stored.unit:
+        message = f"the text quotes {stored}, whose last digits belong to the seed: {at.noise()}"
+        return "note", "output.lucky-seed", message
+    return None

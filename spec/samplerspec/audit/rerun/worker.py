@@ -1,0 +1,32 @@
+"""The process in which a document's code runs. Results are written as they come."""
+
+import os
+import pickle
+import sys
+import warnings
+from pathlib import Path
+from pkgutil import resolve_name
+
+from samplerspec.audit.rerun.process import MEMORY
+
+
+def main(job: str, results: str) -> None:
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY if hard < 0 else min(MEMORY, hard), hard))
+    warnings.simplefilter("ignore")
+    task, folder, document, limits, more = pickle.loads(Path(job).read_bytes())
+    function = resolve_name(task)
+    sys.argv[1:] = []
+    sys.path.append(folder)  # for the modules that lie beside the document
+    with open(results, "wb", buffering=0) as file:
+        for item in function(document, limits, *more):
+            file.write(pickle.dumps(item))
+        file.write(pickle.dumps(None))
+    os._exit(0)  # without waiting for a listing's threads
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,165 @@
+"""The functions of position that a routine calls: its energy or density, and its gradient."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.audit.samplers import names
+from samplerspec.audit.samplers.routine import PILOT, Routine, Run, globals_of
+from samplerspec.audit.samplers.values import leaves, like, numeric, same, scalar
+from samplerspec.audit.samplers.watch import Call, invoke
+from samplerspec.evidence.seeds import generator
+
+Slots = tuple[int | str, ...]
+
+
+@dataclass(frozen=True)
+class Hook:
+    """A function as a function of the arguments in `slots`, with the rest as in `call`."""
+
+    call: Call
+    slots: Slots
+    conditioned: bool = False  # other arguments vary too: a time, a noise level, a minibatch
+
+    @property
+    def key(self) -> Hashable:
+        return self.call.key
+
+    @property
+    def name(self) -> str:
+        own = getattr(self.call.function, "__name__", "<")
+        return own if isinstance(self.key, CodeType) and own.isidentifier() and own != "__call__" else self.call.label
+
+    @property
+    def start(self) -> Array:
+        return self.point(self.call.arguments)
+
+    @property
+    def reads(self) -> set[str]:
+        return globals_of(self.key) | set(self.key.co_varnames) if isinstance(self.key, CodeType) else set()
+
+    def point(self, arguments: dict[int | str, Any]) -> Array:
+        values = [arguments[slot] for slot in self.slots]
+        return np.array(values if values[1:] else values[0], dtype=float)
+
+    def points(self, run: Run) -> list[Array]:
+        return [self.point(call.arguments) for call in run.calls if call.key == self.key]
+
+    def __call__(self, x: Any) -> Array:
+        parts = np.ravel(x) if self.slots[1:] else [x]
+        given = self.call.arguments
+        placed = {slot: like(given[slot], part) for slot, part in zip(self.slots, parts, strict=True)}
+        placed |= {s: int(v) for s, v in placed.items() if isinstance(given[s], int | np.integer) and v % 1 == 0 and v >= 0}
+        return np.asarray(invoke(self.call.function, given | placed), dtype=float)
+
+    def replaced(self, function: Callable[[Array], Any]) -> dict[Hashable, Callable[..., Any]]:
+        """A swap that puts a function of the point in its place."""
+
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            return like(self.call.result, function(self.point({**dict(enumerate(args)), **kwargs})))
+
+        return {self.key: stand_in}
+
+
+@dataclass(frozen=True)
+class Hooks:
+    energies: list[Hook]  # or densities or their logarithms
+    gradients: list[Hook]
+
+    @property
+    def keys(self) -> set[Hashable]:
+        return {hook.key for hook in self.energies + self.gradients}
+
+
+def hooks_of(routine: Routine) -> Hooks:
+    calls = [call for run in _varied_runs(routine) for call in run.calls if call.result is not None]
+    by_key: dict[Hashable, list[Call]] = {}
+    for call in calls:
+        by_key.setdefault(call.key, []).append(call)
+    hooks = [hook for group in by_key.values() if (hook := _hook(group))]
+    gradients = [hook for hook in hooks if _is_gradient(routine, hook)]
+    named = [h for h in gradients if names.GRADIENT(h.name) or names.GRADIENT(h.call.label)]
+    inside = {hook.key for hook in named or gradients}
+    energies = [
+        hook
+        for hook in hooks
+        if hook.key not in {g.key for g in gradients} and not hook.conditioned and _is_energy(hook)
+    ]
+
+    def outermost(found: list[Hook], within: set[Hashable]) -> list[Hook]:
+        within = within | {hook.key for hook in found}
+        return [h for h in found if any(not within & set(c.callers) for c in by_key[h.key])]
+
+    return Hooks(outermost(energies, inside), outermost(named or gradients, set()))
+
+
+def _varied_runs(routine: Routine) -> list[Run]:
+    """The pilot, and more runs in which a single step's positions differ."""
+    runs = [routine.pilot]
+    if routine.pilot.finished:
+        runs.append(routine.run(seed=2, limit=PILOT, record=True, repeat=True))
+    return runs
+
+
+def _hook(calls: list[Call]) -> Hook | None:
+    first, result = calls[0], numeric(calls[0].result)
+    if result is None or any(call.arguments.keys() != first.arguments.keys() for call in calls):
+        return None
+    varying = [s for s, v in first.arguments.items() if not all(same(v, c.arguments[s]) for c in calls)]
+    shapes = {slot: np.shape(first.arguments[slot]) for slot in varying if numeric(first.arguments[slot]) is not None}
+    if not varying and len(calls) <= 2:
+        varying = [s for s, v in first.arguments.items() if numeric(v) is not None][:1]
+    if not varying or (len(varying) > 1 and len(shapes) < len(varying)):
+        return None
+    if len(varying) == 1:
+        hook = Hook(first, tuple(varying))
+    elif result.shape in shapes.values() and (result.ndim or names.GRADIENT(first.label)):
+        hook = Hook(first, (next(s for s in shapes if shapes[s] == result.shape),), conditioned=True)
+    elif all(scalar(first.arguments[slot]) is not None for slot in varying):
+        hook = Hook(first, tuple(varying))
+    else:
+        return None
+    try:
+        # A proposal is a function of position too, but a random one.
+        return hook if hook.conditioned or np.allclose(hook(hook.start), result, equal_nan=True) and same(hook(hook.start), hook(hook.start)) else None
+    except Exception:
+        return None
+
+
+def _is_energy(hook: Hook) -> bool:
+    shape, point = np.shape(hook.call.result), hook.start.shape
+    return np.size(hook.call.result) == 1 or shape == point[: len(shape)]
+
+
+def _is_gradient(routine: Routine, hook: Hook) -> bool:
+    """A slight change in a gradient moves the positions; one in an energy decides nothing anew."""
+    if np.size(hook.call.result) != hook.start.size:
+        return False
+    if hook.conditioned or names.GRADIENT(hook.name) or names.GRADIENT(hook.call.label):
+        return True
+    nudged = hook.replaced(lambda x: hook(x) * (1 + 1e-7) + 1e-9 * (hook(x) == 0) * bool(hook.start.ndim))
+    runs = [routine.run(seed=3, swaps=s, limit=12, record=True, repeat=True) for s in ({}, nudged)]
+    before, after = (hook.points(run) for run in runs)
+    if len(before) < 3:
+        before, after = ([leaf for _, leaf in leaves(run.outputs["result"])][:1] for run in runs)
+    return len(before) == len(after) and not same(before, after)
+
+
+def orientation(gradient: Hook) -> int:
+    """1 if it is ∇U of a confining energy, -1 if it is the force, and 0 if that is not plain."""
+    start, rng, signs = gradient.start, generator("orientation"), set()
+    for radius in (1e2, 1e3):
+        for way in (1, -1) * 3:
+            away = way * radius * (1 + np.abs(start).max()) * np.abs(rng.standard_normal(start.shape))
+            if way > 0 and start.size > 1:
+                away *= rng.choice([-1, 1], start.shape)
+            try:
+                outward = float(np.sum(away.ravel() * gradient(start + away).ravel()))
+            except (ArithmeticError, ValueError):
+                continue
+            signs |= {int(np.sign(outward))} if np.isfinite(outward) and outward else set()
+    return signs.pop() if len(signs) == 1 and not {"sin", "cos"} & gradient.reads else 0

@@ -1,0 +1,194 @@
+"""An author's function, with the call that was watched, ready to be called again differently."""
+
+import ast
+import inspect
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from types import CodeType
+from typing import Any
+
+from samplerspec.audit.document import Finding, Place, Severity
+from samplerspec.audit.rerun.seeds import SharedSeeds
+from samplerspec.audit.samplers import names
+from samplerspec.audit.samplers.values import Path, follow, leaves, numeric, same, scalar
+from samplerspec.audit.samplers.watch import Call, Enough, Watcher, invoke, is_authors, snapshot
+
+PILOT = 60  # calls to any one function
+
+
+class Unbound(Exception):
+    """The code cannot be judged. The message says why."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    place: Place
+    node: ast.AST
+    source: str  # with its comments
+    context: str  # the prose around its listing
+    on_purpose: bool
+
+    def says(self, severity: Severity, rule: str, message: str) -> Finding:
+        return Finding(self.place, severity, rule, f"{self.name} {message}")
+
+
+@dataclass
+class Bench:
+    """What all of a document's routines share."""
+
+    names: dict[str, Any]
+    text: str
+    watcher: Watcher = field(default_factory=Watcher)
+    seeds: SharedSeeds = field(default_factory=SharedSeeds)
+    definitions: dict[tuple[str, int, str], Definition] = field(default_factory=dict)
+
+    def definition(self, key: Hashable) -> Definition | None:
+        if not isinstance(key, CodeType):
+            return None
+        return self.definitions.get((key.co_filename, key.co_firstlineno, key.co_name))
+
+
+@dataclass
+class Run:
+    outputs: dict[str, Any]  # the result, and the arguments, which may have been changed in place
+    calls: list[Call]
+    work: int
+    finished: bool
+
+
+def globals_of(code: CodeType) -> set[str]:
+    inner = (globals_of(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+class Routine:
+    """Its inputs are named `x`, `self.x` or `settings.x`, `global:x`, `closure:x` and `f:x`."""
+
+    def __init__(self, bench: Bench, definition: Definition, watched: list[Call]) -> None:
+        self.bench, self.definition, self.watched = bench, definition, watched
+        self.function: Any = getattr(watched[0].function, "__func__", watched[0].function)
+        self.signature = inspect.signature(self.function)
+        self.arguments = self.named(watched[0])
+        cells = zip(self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True)
+        self.cells = dict(cells)
+        self.pilot = self.run(seed=1, limit=PILOT, record=True)
+        own = f"{self.function.__name__}:"
+        self.locals = {k: v for k, v in bench.watcher.seen.items() if k.startswith(own)}
+
+    def named(self, call: Call) -> dict[str, Any]:
+        owner = [call.function.__self__] if inspect.ismethod(call.function) else []
+        bound = invoke(lambda *a, **k: self.signature.bind(*owner, *a, **k), call.arguments)
+        bound.apply_defaults()
+        return dict(bound.arguments)
+
+    @cached_property
+    def callees(self) -> set[Hashable]:
+        return {call.key for call in self.pilot.calls}
+
+    @cached_property
+    def parts(self) -> list[Definition]:
+        return [self.definition, *filter(None, map(self.bench.definition, self.callees))]
+
+    def inputs(self, targets: set[Hashable]) -> dict[str, Any]:
+        """Everything that it reads, other than what only the functions `targets` read."""
+        own = [c.key for c in self.pilot.calls if not targets & {c.key, *c.callers}]
+        codes = [key for key in {self.function.__code__, *own} if isinstance(key, CodeType)]
+        read = sorted(set().union(*map(globals_of, codes)))
+        found = dict(self.arguments)
+        found |= {f"global:{name}": self.bench.names[name] for name in read if name in self.bench.names}
+        for holder, value in list(found.items()):
+            if is_authors(value):
+                found |= {f"{holder}.{k}": v for k, v in vars(value).items() if k in read}
+            elif type(value) is dict:
+                found |= {f"{holder}.{k}": v for k, v in value.items() if isinstance(k, str)}
+        found |= {f"closure:{name}": cell.cell_contents for name, cell in self.cells.items()}
+        return found | self.locals
+
+    def run(
+        self,
+        changes: Mapping[str, Any] | None = None,
+        *,
+        seed: int | None = None,
+        swaps: Mapping[Hashable, Callable[..., Any]] | None = None,
+        limit: float = 5000,
+        record: bool = False,
+        repeat: bool = False,
+    ) -> Run:
+        """With `repeat`, a function of one step is called on its own result until the limit."""
+        changes, watcher = changes or {}, self.bench.watcher
+        if seed is not None:
+            self.bench.seeds.reset(seed)
+        watcher.begin(keeps=lambda _: record, swaps=swaps or {}, knobs=changes, limit=limit)
+        arguments, result, finished = snapshot(self.arguments, 4), None, True
+        with self._changed(arguments, changes):
+            try:
+                result = self._call(arguments)
+                for _ in range(int(limit) if repeat and self.steps_once else 0):
+                    arguments |= {name: follow(result, path) for name, path in self.feedback.items()}
+                    result = self._call(arguments)
+            except Enough:
+                finished = False
+        watcher.limit, watcher.swaps, watcher.keeps = float("inf"), {}, lambda _: False
+        return Run({"result": result, **arguments}, watcher.calls, watcher.counts.total() + 1, finished)
+
+    def _call(self, arguments: dict[str, Any]) -> Any:
+        bound = inspect.BoundArguments(self.signature, arguments)  # type: ignore[arg-type]
+        result = self.function(*bound.args, **bound.kwargs)
+        return list(islice(result, PILOT // 3)) if inspect.isgenerator(result) else result
+
+    @contextmanager
+    def _changed(self, arguments: dict[str, Any], changes: Mapping[str, Any]) -> Iterator[None]:
+        """Globals are put back afterwards, also those that the function itself assigns."""
+        shared = self.bench.names
+        saved, cells = dict(shared), {name: cell.cell_contents for name, cell in self.cells.items()}
+        for name, value in changes.items():
+            scope, _, path = name.rpartition(":")
+            holder, _, attribute = path.partition(".")
+            if scope == "closure":
+                self.cells[path].cell_contents = snapshot(value)
+            elif scope in ("", "global"):
+                home = shared if scope else arguments
+                if attribute:
+                    home[holder] = snapshot(home[holder])
+                    home = vars(home[holder]) if is_authors(home[holder]) else home[holder]
+                home[attribute or holder] = snapshot(value)
+        try:
+            yield
+        finally:
+            shared.update(saved)
+            for name, value in cells.items():
+                self.cells[name].cell_contents = value
+
+    @cached_property
+    def feedback(self) -> dict[str, Path]:
+        """Which part of one call's result the author passed to which argument of the next."""
+        first = self.watched[0]
+        results = list(leaves(first.result))
+        if len(self.watched) > 1 and self.watched[1].number == first.number + 1:
+            later = self.named(self.watched[1])
+            pairs = [(n, p) for n, v in later.items() for p, leaf in results if same(v, leaf)]
+            if found := {n: p for n, p in reversed(pairs) if type(later[n]) is not int}:
+                return found
+        states = [n for n, v in self.arguments.items() if names.START(n) and numeric(v) is not None]
+        shaped = [(n, p) for n in states for p, a in results if a.shape == numeric(self.arguments[n]).shape]  # type: ignore[union-attr]
+        return dict(shaped) if len(shaped) == len(results) == 1 else {}
+
+    @cached_property
+    def steps_once(self) -> bool:
+        counts = [sum(call.key == key for call in self.pilot.calls) for key in self.callees]
+        return self.pilot.finished and max(counts, default=0) <= 2
+
+
+def settings(inputs: Mapping[str, Any]) -> dict[str, float]:
+    """The positive numbers among the inputs that are not computed from others."""
+    numbers = {name: scalar(value) for name, value in inputs.items() if "::" not in name}
+    return {name: value for name, value in numbers.items() if value and 0 < value < float("inf")}
+
+
+def spoken(name: str) -> str:
+    """An input's name as the author wrote it."""
+    return name.rpartition(":")[2]
