@@ -188,4 +188,5 @@ def run_from_uniform(
 ) -> Array:
     """Where chains end that start anywhere between −span and span."""
     starts = trial.rng.uniform(-span, span, (1, chains))
-    return advance(trial, [(landscape.target(dim), starts)], **given, **landscape.bath)[0][0]
+    (ends,) = advance(trial, [(landscape.target(dim), starts)], **given, **landscape.bath)
+    return ends.ravel()

@@ -31,7 +31,8 @@ def advance(trial: Trial, runs: Sequence[tuple[Target, Array]], **given: Any) ->
     if not given["steps"]:
         return [states for _, states in runs]
     dim, size = runs[0][0].dim, runs[0][1].shape[1]
-    chains = ceil((size if trial.slow else _BATCH) / dim)
+    batch = _BATCH // 8 if trial.traits.warmup else _BATCH  # long calls can afford less padding
+    chains = ceil((size if trial.slow else batch) / dim)
     shape = ceil(size / (chains * dim)), chains, dim
     batches = [np.stack([np.resize(row, shape) for row in states], axis=1) for _, states in runs]
     for index in range(shape[0]):
@@ -44,7 +45,8 @@ def advance(trial: Trial, runs: Sequence[tuple[Target, Array]], **given: Any) ->
 def replays(trial: Trial, dim: int, **given: Any) -> bool:
     """Whether a seed repeats its noise. If not, the force is read in the cold, which needs kT."""
     twice = [(flat(dim), np.zeros((len(trial.sampler.kind.states), 48)))] * 2
-    same = np.allclose(*advance(trial, twice, steps=2, **given), atol=0, equal_nan=True)
+    first, second = advance(trial, twice, steps=2, **given)
+    same = np.allclose(first, second, atol=0, equal_nan=True)
     if not same and not trial.takes("kT"):
         raise NotApplicable("the adapter neither repeats a seed's noise nor takes kT")
     return same

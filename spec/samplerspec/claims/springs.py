@@ -21,6 +21,9 @@ from samplerspec.theory.spring import Moments, Spring
 ALLOWANCE = 2
 """Without a scheme, the relative error allowed is this multiple of (step × rate)^order."""
 
+FAINT = 1e-6
+"""The kT that stands in for none."""
+
 _NUDGE = 0.1  # small, so that a tamed force is still linear
 _AT_REST = 1e-5  # what counts as zero in a run without noise
 
@@ -66,10 +69,14 @@ def follow(
     effort = Effort.within(trial, precision, work, dim, least=32)
     probe = _Probe.of(trial, run, dim, effort.count)
     slack = 30 * trial.rounding + (0 if scheme else _step_error(trial, run))
+    ladder = short_runs.lags_to_try(trial)
+    if trial.traits.warmup * reach > 2:  # the first lag would have forgotten its start
+        ladder = [(0, ladder[0][1])]
 
     def batch(lags: Lags) -> Iterator[Observation]:
         whole = run.in_multiples_of(lags[1] - lags[0])
-        exact, measured = whole.moments(scheme), probe.moments(whole, lags)
+        last_resort = lags != ladder[0] and lags == ladder[-1]
+        exact, measured = whole.moments(scheme), probe.moments(whole, lags, last_resort)
         for key, reading in readings.items():
             values, expected = reading.read(measured), float(reading.read(exact))
             if reading.ideal is not None:
@@ -78,9 +85,6 @@ def follow(
             margin = effort.precision * max(abs(expected), reading.scale) + floor
             yield mean(key, values, expected, allowance + margin, allowance)
 
-    ladder = short_runs.lags_to_try(trial)
-    if trial.traits.warmup * reach > 2:  # the first lag would have forgotten its start
-        ladder = [(0, ladder[0][1])]
     short_runs.decide(trial, ladder, batch)
     if short_runs.can_run_literally(trial):
         _literally(trial, run, probe, next(iter(readings)))
@@ -91,7 +95,7 @@ def _within_contract(trial: Trial, run: Spring) -> Spring:
     precise = trial.traits.scheme and trial.traits.dtype == "float64"
     # Schemes that subtract nearly equal exponentials lose every digit at a fainter friction.
     friction = run.friction or (1e-6 if precise else 1e-2)
-    kT = run.noise**2 / (2 * friction) if run.noise else run.kT or (1e-12 if precise else 1e-6)
+    kT = run.noise**2 / (2 * friction) if run.noise else run.kT or (FAINT**2 if precise else FAINT)
     if not run.friction and not precise:
         trial.notes.append(f"friction {friction:g} stands in for none")
     return replace(run, friction=friction, kT=kT, noise=None)
@@ -112,23 +116,30 @@ class _Probe:
     trial: Trial
     target: Target
     given: dict[str, Any]
-    quiet: dict[str, Any]  # the same, or colder if a seed does not repeat its noise
+    replays: bool
     count: int
 
     @classmethod
     def of(cls, trial: Trial, run: Spring, dim: int, count: int) -> "_Probe":
         target = gaussian(dim, scale=run.stiffness**-0.5) if run.stiffness else flat(dim)
         given = {name: getattr(run, name) for name in ("step_size", "kT", "friction", "mass")}
-        cold = {"kT": min(run.kT, 1e-14 if trial.traits.scheme else 1e-8)}
-        quiet = given if short_runs.replays(trial, dim, **given) else given | cold
-        return cls(trial, target, given, quiet, count)
+        return cls(trial, target, given, short_runs.replays(trial, dim, **given), count)
 
-    def after(self, steps: int, size: int) -> tuple[Array, Array, Array]:
+    def quiet(self, last_resort: bool) -> tuple[dict[str, Any], int]:
+        """The setting in which to read the force, and how many numbers a replicate then needs."""
+        few = max(self.count // 32, 1 if self.trial.slow or self.trial.traits.warmup else 256)
+        if self.replays:
+            return self.given, few
+        # In the bitter cold a Metropolis test refuses steps, so the last try is less cold.
+        kT, count = (1e-5, self.count) if last_resort else (1e-14, few)
+        return self.given | {"kT": kT}, count
+
+    def after(self, steps: int, size: int, last_resort: bool) -> tuple[Array, Array, Array]:
         """For each replicate: the map of that many steps, and its noise's covariance and mean."""
-        few = max(self.count // 32, 1 if self.trial.slow else 256)
+        quiet, few = self.quiet(last_resort)
         starts = _NUDGE * np.eye(size + 1, size, k=-1)[:, :, None] * np.ones(REPLICATES * few)
         runs = [(self.target, start) for start in starts]
-        base, *nudged = advance(self.trial, runs, steps=steps, **self.quiet)
+        base, *nudged = advance(self.trial, runs, steps=steps, **quiet)
         response = (np.array(nudged) - base).reshape(size, size, REPLICATES, few).mean(axis=-1)
 
         origin = np.zeros((size, REPLICATES * self.count))
@@ -137,11 +148,11 @@ class _Probe:
         covariance = np.einsum("irn,jrn->rij", noise, noise) / self.count
         return response.T / _NUDGE, covariance, noise.mean(axis=-1).T[..., None]
 
-    def moments(self, run: Spring, lags: Lags) -> Moments:
+    def moments(self, run: Spring, lags: Lags, last_resort: bool) -> Moments:
         size = len(run.start)
-        matrix, noise, offset = self.after(lags[1], size)
+        matrix, noise, offset = self.after(lags[1], size, last_resort)
         if lags[0]:
-            early, early_noise, early_offset = self.after(lags[0], size)
+            early, early_noise, early_offset = self.after(lags[0], size, last_resort)
             matrix = matrix @ np.linalg.pinv(np.nan_to_num(early, posinf=0, neginf=0))
             noise, offset = noise - matrix @ early_noise @ matrix.mT, offset - matrix @ early_offset
 

@@ -48,7 +48,8 @@ class Spring:
     ) -> "Spring":
         """x′ = x − a ∇U + σ z, for `steps` steps or else until it has settled."""
         time = a * steps or 30 / stiffness
-        return cls(a, time, (start,), sigma**2 / (2 * a), stiffness=stiffness)
+        kT = float(f"{sigma**2 / (2 * a):.14g}")  # σ = √(2a) must give 1, for adapters without kT
+        return cls(a, time, (start,), kT, stiffness=stiffness)
 
     @property
     def inertial(self) -> bool:
@@ -57,6 +58,11 @@ class Spring:
     @property
     def steps(self) -> int:
         return round(self.time / self.step_size)
+
+    @property
+    def sigma(self) -> float:
+        """The σ of a descent."""
+        return float((2 * self.step_size * self.kT) ** 0.5)
 
     @property
     def first_covariance(self) -> Array:

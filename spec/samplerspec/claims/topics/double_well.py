@@ -26,7 +26,7 @@ CHAINS, STEP, FIRST_LOOK, BETWEEN_LOOKS, LOOKS = 5000, 0.002, 25_001, 250, 100
 
 @cache
 def boltzmann_values() -> dict[str, float]:
-    values = {}
+    values: dict[str, float] = {}
     for kT in (1, 0.5):
         law = boltzmann_law(SHAPE, kT)
         values |= {f"{name}-kt{kT}": law.mean(of) for name, of in OBSERVABLES.items()}

@@ -16,7 +16,14 @@ from samplerspec.claims.landscapes import (
     shares_below,
     survey,
 )
-from samplerspec.claims.springs import VARIANCE, Reading, exact_variance, follow, sampled_variance
+from samplerspec.claims.springs import (
+    FAINT,
+    VARIANCE,
+    Reading,
+    exact_variance,
+    follow,
+    sampled_variance,
+)
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean, variance
 from samplerspec.targets.shapes import DoubleWell, Skewed
@@ -29,15 +36,15 @@ from samplerspec.theory.spring import Moments, Spring
 overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama")
 
 CHAINS = 4000
-NOISES = {"none": lambda eta: 0.0, "eta": lambda eta: eta, "root": lambda eta: (2 * eta) ** 0.5}
 
 
 def opening_runs(noise: str) -> dict[float, Spring]:
     """U = x²/2 from x = 3 to time 30, at two learning rates."""
-    return {
-        eta: Spring.descent(eta, NOISES[noise](eta), steps=round(30 / eta), start=3.0)
-        for eta in (0.01, 0.1)
-    }
+    runs = {}
+    for eta in (0.01, 0.1):
+        sigma = {"none": 0.0, "eta": eta, "root": (2 * eta) ** 0.5}[noise]
+        runs[eta] = Spring.descent(eta, sigma, steps=round(30 / eta), start=3.0)
+    return runs
 
 
 @cache
@@ -53,7 +60,7 @@ def opening_values(noise: str) -> dict[str, Sampled]:
 def run_opening(trial: Trial, noise: str) -> None:
     for eta, run in opening_runs(noise).items():
         # Lopsided noise shifts the mean by 1/η times its own, so the mean is the harder to pin.
-        centre = Reading(Moments.mean, scale=(run.kT / eta) ** 0.5)
+        centre = Reading(Moments.mean, scale=(max(run.kT, FAINT) / eta) ** 0.5)
         readings = {f"variance-eta{eta}": VARIANCE, f"mean-eta{eta}": centre}
         follow(trial, run, readings, headline=noise != "none")
 
@@ -116,7 +123,7 @@ def sgld_is_langevin(trial: Trial) -> None:
     for label, diffusion in (("√(2η)", 1.0), ("η", eta / 2)):
 
         def read(motion: Motion, label: str = label) -> dict[str, float]:
-            force = float(np.abs(motion.drift).mean())
+            force = float(motion.drift @ np.sign(-motion.x)) / len(motion.x)
             return {f"D with noise {label}": motion.diffusion, f"drift with noise {label}": force}
 
         survey(trial, Landscape(Skewed(), reach=3, kT=diffusion), read, step_size=eta)

@@ -13,13 +13,11 @@ from samplerspec.claims.landscapes import Landscape, survey
 from samplerspec.claims.short_runs import found, restate
 from samplerspec.claims.springs import (
     VARIANCE,
-    Reading,
-    exact_variance,
     follow,
     sampled_variance,
     temperature,
 )
-from samplerspec.evidence.observations import Observation, equal, variance
+from samplerspec.evidence.observations import Observation, variance
 from samplerspec.targets.shapes import DoubleWell, HeavyTailed, Shape, Skewed
 from samplerspec.targets.target import gaussian
 from samplerspec.theory.landscape import Motion
@@ -77,10 +75,10 @@ def eta_noise(trial: Trial) -> None:
     measure_temperatures(trial, ETA_NOISE)
 
 
-# Both rules hold for any ε, so each is tried at another. Powers of four keep √ε exact.
+# Both rules hold for any ε, so each is tried at another.
 PUBLISHED = {
     key: Spring.descent(a=epsilon / 2, sigma=epsilon**0.5)
-    for key, epsilon in (("sgld", 4.0**-3), ("ebm-as-written", 4.0**-2))
+    for key, epsilon in (("sgld", 0.01), ("ebm-as-written", 0.05))
 }
 
 
@@ -138,35 +136,25 @@ def sgd(trial: Trial) -> None:
         routine_temperature(trial, f"eta{eta}", "sgd", sgd_temperature(eta), step_size=eta, error=1)
 
 
-def step_noise(trial: Trial, key: str, run: Spring) -> None:
-    """Find the σ that goes with the variance at which the sampler settles."""
-    sigma = noise_of(run)
-    follow(trial, run, {f"{key}, squared": Reading(VARIANCE.read, ideal=sigma**2)})
-    restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), sigma)
-
-
-def noise_of(run: Spring) -> float:
-    return float((2 * run.step_size * run.kT) ** 0.5)
-
-
 TARGETS = {f"sigma-kt{kT:g}": Spring(step_size=0.01, time=30, kT=kT) for kT in (1.0, 0.1)}
 
 
 @overdamped(
-    "temperature.target-tenth.noise", lambda: {key: noise_of(run) for key, run in TARGETS.items()}
+    "temperature.target-tenth.noise", lambda: {key: run.sigma for key, run in TARGETS.items()}
 )
 def target_tenth_noise(trial: Trial) -> None:
     for key, run in TARGETS.items():
-        step_noise(trial, key, run)
+        follow(trial, run, {f"{key}: kT": temperature(run)})
+        restate(trial, key, np.sqrt(2 * run.step_size * found(trial, f"{key}: kT")), run.sigma)
 
 
-SCALED = Spring.descent(a=0.01, sigma=noise_of(TARGETS["sigma-kt1"]) / 10)
+SCALED = Spring.descent(a=0.01, sigma=TARGETS["sigma-kt1"].sigma / 10)
 AS_TYPED = Spring.descent(a=0.01, sigma=0.0141)
 
 
 def scaled_sigma_values() -> dict[str, float | Sampled]:
     spread = sampled_variance(AS_TYPED)
-    return {"sigma": noise_of(SCALED), "variance": spread, "temperature": SCALED.kT}
+    return {"sigma": SCALED.sigma, "variance": spread, "temperature": SCALED.kT}
 
 
 @overdamped("temperature.target-tenth.scaled-sigma", scaled_sigma_values)
@@ -174,7 +162,7 @@ def scaled_sigma(trial: Trial) -> None:
     follow(trial, AS_TYPED, {"variance": VARIANCE})
     follow(trial, SCALED, {"temperature": temperature(SCALED)})
     sigma = np.sqrt(2 * SCALED.step_size * found(trial, "temperature"))
-    restate(trial, "sigma", sigma, noise_of(SCALED))
+    restate(trial, "sigma", sigma, SCALED.sigma)
 
 
 CORRECTED = Spring.descent(a=0.01, sigma=0.0447)
@@ -183,79 +171,3 @@ CORRECTED = Spring.descent(a=0.01, sigma=0.0447)
 @overdamped("temperature.target-tenth.run", lambda: {"variance": sampled_variance(CORRECTED)})
 def target_tenth_run(trial: Trial) -> None:
     follow(trial, CORRECTED, {"variance": VARIANCE})
-
-
-def tank_spread(trial: Trial, key: str, tank: Spring) -> None:
-    follow(trial, tank, {f"{key}, squared": VARIANCE})
-    restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), exact_variance(tank) ** 0.5)
-
-
-def implied_noise_variance(trial: Trial, key: str, tank: Spring) -> float:
-    """The variance of one step's noise that the measured spread stands for."""
-    return float(found(trial, f"{key}, squared") * noise_of(tank) ** 2 / exact_variance(tank))
-
-
-MINUTE = Spring.descent(a=0.1, sigma=0.2)
-
-
-def one_minute_values() -> dict[str, float]:
-    step = Spring.descent(a=0.1, sigma=0.2, steps=1, start=1.0).moments("euler-maruyama")
-    return {
-        "retained-variance": float(step.mean() ** 2),
-        "noise-variance": float(step.variance()),
-        "variance": exact_variance(MINUTE),
-        "std": exact_variance(MINUTE) ** 0.5,
-    }
-
-
-@overdamped("temperature.fish-tank.one-minute", one_minute_values)
-def one_minute(trial: Trial) -> None:
-    exact = one_minute_values()
-    tank_spread(trial, "std", MINUTE)
-    restate(trial, "variance", found(trial, "std, squared"), exact["variance"])
-    noise = implied_noise_variance(trial, "std", MINUTE)
-    restate(trial, "noise-variance", noise, exact["noise-variance"])
-    if trial.traits.scheme and not trial.traits.warmup:
-        target = gaussian(trial.dim(1))
-        kept = trial.run(target, np.ones((1, target.dim)), steps=1, step_size=0.1, kT=1e-24) ** 2
-        trial.expect(equal("retained-variance", kept, exact["retained-variance"], trial.rounding))
-
-
-HALVED_STD = {"std-30s": Spring.descent(0.05, 0.1), "std-15s": Spring.descent(0.025, 0.05)}
-
-
-def halved_std_values() -> dict[str, float | Sampled]:
-    values: dict[str, float | Sampled] = {}
-    for key, tank in HALVED_STD.items():
-        known = sampled_variance(tank)
-        values[key] = Sampled(known.exact**0.5, known.error / (2 * known.exact**0.5))
-    return values | {"variance-per-minute": 2 * noise_of(HALVED_STD["std-30s"]) ** 2}
-
-
-@overdamped("temperature.fish-tank.halved-std", halved_std_values)
-def halved_std(trial: Trial) -> None:
-    for key, tank in HALVED_STD.items():
-        tank_spread(trial, key, tank)
-    tank = HALVED_STD["std-30s"]
-    noise = implied_noise_variance(trial, "std-30s", tank)
-    restate(trial, "variance-per-minute", 2 * noise, 2 * noise_of(tank) ** 2)
-
-
-HALVED_VARIANCE = {
-    "std-30s": Spring.descent(0.05, 0.2 / 2**0.5),
-    "std-15s": Spring.descent(0.025, 0.2 / 4**0.5),
-}
-
-
-def halved_variance_values() -> dict[str, float]:
-    spreads = {key: exact_variance(tank) ** 0.5 for key, tank in HALVED_VARIANCE.items()}
-    return spreads | {"noise-30s": noise_of(HALVED_VARIANCE["std-30s"])}
-
-
-@overdamped("temperature.fish-tank.halved-variance", halved_variance_values)
-def halved_variance(trial: Trial) -> None:
-    for key, tank in HALVED_VARIANCE.items():
-        tank_spread(trial, key, tank)
-    tank = HALVED_VARIANCE["std-30s"]
-    noise = implied_noise_variance(trial, "std-30s", tank)
-    restate(trial, "noise-30s", np.sqrt(noise), noise_of(tank))

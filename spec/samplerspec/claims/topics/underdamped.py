@@ -123,7 +123,7 @@ def fluctuation_dissipation(trial: Trial) -> None:
 @underdamped("underdamped.unpaired-noise-heats")
 def unpaired_noise_heats(trial: Trial) -> None:
     def energy(moments: Moments, per: float = 1.0) -> Array:
-        return (moments.square(Q) + moments.square(P)) / (2 * per)
+        return np.asarray((moments.square(Q) + moments.square(P)) / (2 * per))
 
     @for_all(trial, examples=8, noise=between(0.1, 3), steps=range(1, 400))
     def the_rate_is_constant(noise: float, steps: int) -> Iterator[Observation]:

@@ -1,0 +1,91 @@
+"""A thermostat that pulls a tank's temperature back by a share a of its error, against noise σ."""
+
+from functools import partial
+
+import numpy as np
+
+from samplerspec.checks.trial import Trial
+from samplerspec.claims.claim import Sampled, claim
+from samplerspec.claims.short_runs import found, restate
+from samplerspec.claims.springs import VARIANCE, exact_variance, follow, sampled_variance
+from samplerspec.evidence.observations import equal
+from samplerspec.targets.target import gaussian
+from samplerspec.theory.spring import Spring
+
+overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama", needs=("kT",))
+
+
+def tank_spread(trial: Trial, key: str, tank: Spring) -> None:
+    follow(trial, tank, {f"{key}, squared": VARIANCE})
+    restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), exact_variance(tank) ** 0.5)
+
+
+def implied_noise_variance(trial: Trial, key: str, tank: Spring) -> float:
+    """The variance of one step's noise that the measured spread stands for."""
+    return float(found(trial, f"{key}, squared") * tank.sigma**2 / exact_variance(tank))
+
+
+MINUTE = Spring.descent(a=0.1, sigma=0.2)
+
+
+def one_minute_values() -> dict[str, float]:
+    step = Spring.descent(a=0.1, sigma=0.2, steps=1, start=1.0).moments("euler-maruyama")
+    return {
+        "retained-variance": float(step.mean() ** 2),
+        "noise-variance": float(step.variance()),
+        "variance": exact_variance(MINUTE),
+        "std": exact_variance(MINUTE) ** 0.5,
+    }
+
+
+@overdamped("temperature.fish-tank.one-minute", one_minute_values)
+def one_minute(trial: Trial) -> None:
+    exact = one_minute_values()
+    tank_spread(trial, "std", MINUTE)
+    restate(trial, "variance", found(trial, "std, squared"), exact["variance"])
+    noise = implied_noise_variance(trial, "std", MINUTE)
+    restate(trial, "noise-variance", noise, exact["noise-variance"])
+    if trial.traits.scheme and not trial.traits.warmup:
+        target = gaussian(trial.dim(1))
+        kept = trial.run(target, np.ones((1, target.dim)), steps=1, step_size=0.1, kT=1e-24) ** 2
+        trial.expect(equal("retained-variance", kept, exact["retained-variance"], trial.rounding))
+
+
+HALVED_STD = {"std-30s": Spring.descent(0.05, 0.1), "std-15s": Spring.descent(0.025, 0.05)}
+
+
+def halved_std_values() -> dict[str, float | Sampled]:
+    values: dict[str, float | Sampled] = {}
+    for key, tank in HALVED_STD.items():
+        known = sampled_variance(tank)
+        values[key] = Sampled(known.exact**0.5, known.error / (2 * known.exact**0.5))
+    return values | {"variance-per-minute": 2 * HALVED_STD["std-30s"].sigma ** 2}
+
+
+@overdamped("temperature.fish-tank.halved-std", halved_std_values)
+def halved_std(trial: Trial) -> None:
+    for key, tank in HALVED_STD.items():
+        tank_spread(trial, key, tank)
+    tank = HALVED_STD["std-30s"]
+    noise = implied_noise_variance(trial, "std-30s", tank)
+    restate(trial, "variance-per-minute", 2 * noise, 2 * tank.sigma**2)
+
+
+HALVED_VARIANCE = {
+    "std-30s": Spring.descent(0.05, 0.2 / 2**0.5),
+    "std-15s": Spring.descent(0.025, 0.2 / 4**0.5),
+}
+
+
+def halved_variance_values() -> dict[str, float]:
+    spreads = {key: exact_variance(tank) ** 0.5 for key, tank in HALVED_VARIANCE.items()}
+    return spreads | {"noise-30s": HALVED_VARIANCE["std-30s"].sigma}
+
+
+@overdamped("temperature.fish-tank.halved-variance", halved_variance_values)
+def halved_variance(trial: Trial) -> None:
+    for key, tank in HALVED_VARIANCE.items():
+        tank_spread(trial, key, tank)
+    tank = HALVED_VARIANCE["std-30s"]
+    noise = implied_noise_variance(trial, "std-30s", tank)
+    restate(trial, "noise-30s", np.sqrt(noise), tank.sigma)
