@@ -20,8 +20,8 @@ def _sample(move: Any, target: Any, x: Any, steps: int, seed: int) -> Any:
     return ensemble.run_mcmc(start, steps, store=False, skip_initial_state_check=True).coords
 
 
-def _ensemble(name: str, move: Any) -> Sampler:
-    @sampler("mcmc", name=name, group_size=_WALKERS, batched=False)
+def _ensemble(name: str, move: Any, max_dim: int | None = None) -> Sampler:
+    @sampler("mcmc", name=name, group_size=_WALKERS, batched=False, max_dim=max_dim)
     def advance(target: Any, x: Any, *, steps: int, seed: int) -> Any:
         return _sample(move(), target, x, steps, seed)
 
@@ -30,7 +30,7 @@ def _ensemble(name: str, move: Any) -> Sampler:
 
 emcee_stretch = _ensemble("emcee_stretch", moves.StretchMove)
 emcee_walk = _ensemble("emcee_walk", moves.WalkMove)
-emcee_kde = _ensemble("emcee_kde", moves.KDEMove)
+emcee_kde = _ensemble("emcee_kde", moves.KDEMove, max_dim=4)  # fitted to only eight walkers
 emcee_de = _ensemble("emcee_de", moves.DEMove)
 emcee_de_snooker = _ensemble("emcee_de_snooker", moves.DESnookerMove)
 

@@ -10,6 +10,8 @@ import numpy as np
 from samplerspec.arrays import Array
 
 _CHUNK = 2048  # numbers: enough to outweigh a dispatch, few enough that padding is cheap
+# Compiling costs more than running, and the higher levels make these loops no faster.
+_COMPILER = {"xla_backend_optimization_level": 1, "xla_cpu_parallel_codegen_split_count": 1}
 
 
 def vectorized(one_chain: Callable[..., Any]) -> Callable[..., Any]:
@@ -19,7 +21,7 @@ def vectorized(one_chain: Callable[..., Any]) -> Callable[..., Any]:
     cut and padded to one size, so neither their size nor a parameter's value compiles anything.
     """
 
-    @partial(jax.jit, static_argnums=0)
+    @partial(jax.jit, static_argnums=0, compiler_options=_COMPILER)
     def chunk(target: Any, states: list[Array], indices: Array, given: dict[str, Any]) -> Any:
         def chain(index: Any, *state: Any) -> Any:
             if "seed" not in given:

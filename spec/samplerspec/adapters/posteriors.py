@@ -48,4 +48,7 @@ def _underdamped(name: str, **traits: Any) -> Sampler:
 
 
 posteriors_sghmc = _underdamped("sghmc", scheme="euler-maruyama", order=1)
-posteriors_baoa = _underdamped("baoa", scheme="BAOAB", order=2, velocities="half-step")
+# Its coefficients are float32, whatever the parameters are.
+posteriors_baoa = _underdamped(
+    "baoa", scheme="BAOAB", order=2, velocities="half-step", dtype="float32"
+)

@@ -26,6 +26,16 @@ def pyro_hmc(
     return _sample(HMC, target, x, steps, step_size=step_size, num_steps=leapfrog_steps)
 
 
+@sampler("mcmc", scheme="hmc", reversible=True, batched=False)
+@on_tensors
+def pyro_hmc_by_length(
+    target: Any, x: Any, *, steps: int, seed: int, step_size: float, leapfrog_steps: int
+) -> Any:
+    """Pyro rounds length/step down, so half a step to spare keeps it from losing a whole one."""
+    length = step_size * (leapfrog_steps + 0.5)
+    return _sample(HMC, target, x, steps, step_size=step_size, trajectory_length=length)
+
+
 @sampler("mcmc", reversible=True, batched=False)
 @on_tensors
 def pyro_nuts(target: Any, x: Any, *, steps: int, seed: int, step_size: float) -> Any:

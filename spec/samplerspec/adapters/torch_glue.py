@@ -9,22 +9,14 @@ import torch
 
 
 def on_tensors(adapter: Callable[..., Any]) -> Callable[..., Any]:
-    """Pass arrays as float64 tensors, and make float64 the default type during the call.
-
-    The global generator is seeded with `seed`. It and the default type are put back afterwards.
-    """
+    """Pass arrays as float64 tensors, and seed the global generator for the length of the call."""
 
     @wraps(adapter)
     def converted(target: Any, *states: Any, **given: Any) -> Any:
-        default = torch.get_default_dtype()
+        keywords = {name: _tensor(value) for name, value in given.items()}
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(given.get("seed", 0))
-            torch.set_default_dtype(torch.float64)
-            try:
-                keywords = {name: _tensor(value) for name, value in given.items()}
-                return adapter(target, *map(_tensor, states), **keywords)
-            finally:
-                torch.set_default_dtype(default)
+            return adapter(target, *map(_tensor, states), **keywords)
 
     return converted
 
