@@ -34,11 +34,11 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         if trial.ledger.verdict == "fail" and check.diagnose:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if trial.ledger.verdict == "fail":
-            cause = cause or trial.cause or check.cause
+            cause = trial.cause or cause or check.cause
 
     tallies = trial.ledger.tallies.values()
-    if not tallies and trial.notes:
-        return Result(name, check.id, "skip", message="; ".join(trial.notes))
+    if not tallies and trial.refused:
+        return Result(name, check.id, "skip", message="; ".join(dict.fromkeys(trial.notes)))
     exact = all(t.exact for t in tallies) and not trial.traits.warmup and check.kind != "driver"
     return Result(
         name,

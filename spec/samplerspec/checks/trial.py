@@ -44,6 +44,7 @@ class Trial:
         self.ledger = Ledger()
         self.chain_steps = 0
         self.cause: str | None = None  # of a failure, where the check itself can tell
+        self.refused = False
         self.notes: list[str] = []
         self.figures: list[Figure] = []
 
@@ -139,6 +140,7 @@ class Trial:
         except AdapterRaised as error:
             if setup is None:
                 raise
+            self.refused = True
             self.notes.append(f"refused {setup} ({error})")
 
     def breaks(self, law: Callable[["Trial"], None]) -> bool:

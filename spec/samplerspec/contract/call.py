@@ -1,5 +1,6 @@
 """The one place that calls an adapter, and that holds it to the shapes of its kind."""
 
+import inspect
 import traceback
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ def _invoke(
     try:
         returned = sampler.function(target, *fresh, **arguments | copies)
     except (Exception, SystemExit) as error:
-        raise AdapterRaised(_describe(error)) from error
+        raise AdapterRaised(_describe(sampler, error)) from error
 
     shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))
     if sampler.kind.name == "flow":
@@ -82,8 +83,10 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _describe(error: BaseException) -> str:
-    """The exception, and the line of the adapter that it came through."""
-    frames = traceback.extract_tb(error.__traceback__)[1:2]
-    where = "".join(f" at {Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+def _describe(sampler: Sampler, error: BaseException) -> str:
+    """The exception, and the last line of the adapter's own file that it came through."""
+    code = getattr(inspect.unwrap(sampler.function), "__code__", None)
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if code and frame.filename == code.co_filename]
+    where = "".join(f" at {Path(frame.filename).name}:{frame.lineno}" for frame in own[-1:])
     return f"raised {type(error).__name__}{where}: {error}"

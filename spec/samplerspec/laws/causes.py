@@ -25,8 +25,8 @@ CAUSES = {
     "seed-ignored": "every seed gives the same noise; build the generator from `seed`",
     "state-leaks": "something is kept from the previous call; reset cached positions, gradients and buffers",
     "accepts-non-finite": "a proposal of NaN or infinite energy is accepted; reject unless the ratio is finite",
-    "never-moves": "the positions never change; check that they are updated and returned, and that proposals can be accepted",
-    "frozen-direction": "part of the state never mixes; check that every coordinate and the energy can change, and that ties are accepted",
+    "never-moves": "the positions never change; check that they are updated and returned, and that proposals can be accepted, ties too",
+    "frozen-direction": "part of the state never mixes; check that every coordinate and the energy can change",
     "accept-rule": "the accept rule does not match the proposal as it is drawn; check the Hastings term and the energies compared",
     "declared-order": "it converges more slowly than declared; check each stage's coefficients, or declare a lower order",
     "declared-scheme": "it does not take the declared scheme's steps; check the updates and their parameters, or declare no scheme",
@@ -38,6 +38,6 @@ CAUSES = {
     "trace-scale": "delta is off by a constant factor; average the probes, and sum the diagonal",
     "trace-sign": "delta has the wrong sign; it is minus the integral of the divergence",
     "clips-output": "the draws are clipped; turn clipping off for data outside its range",
-    "step-count": "it is right at some step counts only; step to the next level that the schedule really visits",
+    "step-count": "the error depends on the number of steps; check the loop's bounds, and that each step ends where the next begins",
     "diverges": "it returns NaN or infinity at some step counts; look for repeated levels, or a division by zero at the last",
 }

@@ -12,6 +12,7 @@ from samplerspec.evidence.observations import Observation, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.diffusion import diagnose
 from samplerspec.laws.parts import calls
+from samplerspec.laws.parts.convergence import expect_converges
 from samplerspec.targets.models import Model
 
 laws = Book("diffusion", diagnose)
@@ -111,6 +112,22 @@ def modes(trial: Trial) -> None:
             yield mean(key, values, expected, allowance + 8 * trial.tolerance, allowance)
 
     trial.measure(experiment, model.dim)
+
+
+@laws.law("order", cause="declared-order")
+def order(trial: Trial) -> None:
+    """Doubling the steps shrinks a deterministic sampler's error at the declared order.
+
+    Why: a higher-order solver that has lost its correction still converges.
+    Targets: Gaussian data, at `max_steps` and four halvings of it.
+    Tolerance: 0.3 on the order.
+    """
+    coarsest = trial.traits.max_steps // 16
+    if trial.takes("seed") or coarsest < 2:
+        raise NotApplicable("it takes an adapter without a seed, and max_steps of at least 32")
+    model = Model((1.0,), (0.3,), (0.9,), trial.dim(8))
+    z = trial.rng.standard_normal((4, model.dim))
+    expect_converges(trial, [trial.run(model, z, steps=coarsest * 2**n) for n in range(5)])
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from samplerspec.evidence.observations import Observation, equal, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.flow import diagnose
 from samplerspec.laws.parts import calls
-from samplerspec.laws.parts.convergence import expect_order
+from samplerspec.laws.parts.convergence import expect_converges
 from samplerspec.laws.parts.flows import TIME, SolvedFlow, solved_flows
 
 laws = Book("flow", diagnose)
@@ -81,7 +80,7 @@ def order(trial: Trial) -> None:
     flow = solved_flows(trial)[-1]
     start = flow.draw(trial, 4)
     ends = [trial.run(flow.field, start, time=TIME, steps=2**n)[0] for n in range(1, 7)]
-    expect_order(trial, [float(np.sqrt(np.mean((a - b) ** 2))) for a, b in pairwise(ends)])
+    expect_converges(trial, ends)
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

@@ -1,7 +1,6 @@
 """dq = M⁻¹p dt, dp = −∇U dt."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from samplerspec.evidence.observations import Observation, equal
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.integrator import diagnose
 from samplerspec.laws.parts import calls, setups
-from samplerspec.laws.parts.convergence import expect_order
+from samplerspec.laws.parts.convergence import expect_converges
 from samplerspec.laws.parts.mechanics import Mechanics
 from samplerspec.theory import linear
 
@@ -140,7 +139,7 @@ def order(trial: Trial) -> None:
     system = Mechanics(trial, setups.skewed)
     start = system.draw(8)
     ends = [system.run(start, 4 * 2**n, 0.5 / 2**n) for n in range(6)]
-    expect_order(trial, [float(np.sqrt(np.mean((a - b) ** 2))) for a, b in pairwise(ends)])
+    expect_converges(trial, ends)
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

@@ -78,9 +78,11 @@ def temperature(trial: Trial) -> None:
 
     def experiment(chains: int) -> Iterator[Observation]:
         z = setting.scores(trial, chains)[1]
-        wording = f"runs at kT = {{measured}} {setting}, but should at 1"
+        wording = f"runs at kT = {{measured}} {setting.where(trial)}, but should at 1"
         yield variance("kT", z, 1.0, tolerance).saying(wording)
-        yield mean(f"the mean, in standard deviations, {setting}", z, 0.0, tolerance, sd=1.0)
+        yield mean(
+            f"the mean, in standard deviations, {setting.where(trial)}", z, 0.0, tolerance, sd=1.0
+        )
 
     trial.measure(experiment, setting.target.dim, budget=400 / tolerance**2 / setting.target.dim)
 
@@ -112,13 +114,17 @@ def detailed_balance(trial: Trial) -> None:
             "sideways": np.sum(b - a, axis=1),
             "circling": swirl,
         }.items():
-            key = f"the net flow {name} {setting}" + " in the tails" * (width > 1)
+            key = f"the net flow {name} {setting.where(trial)}" + " in the tails" * (width > 1)
             signs = weight * np.sign(np.round(flow, 5))
             yield calls.unrelated(key, per_group(trial, signs), tolerance)
 
     small, steps = setups.correlated(trial.dim(3)), trial.steps(1)
-    cases = [(Setting(setups.plain(setups.wide(trial)), 0.01, steps), 0.25, 1.0)]
-    cases += [(Setting(small, h, steps), narrow, 1.0) for h in (0.5, 1.3)]
+    cases = [
+        (Setting(setups.plain(setups.wide(trial)), 0.1 if trial.slow else 0.02, steps), 0.25, 1.0)
+    ]
+    cases += [
+        (Setting(small, h, steps), narrow, 1.0) for h in (0.5, 1.3)[: 1 + trial.takes("step_size")]
+    ]
     if trial.group == 1 and not trial.traits.warmup:
         cases.append((Setting(setups.plain(trial.dim(1)), 0.6), narrow, 3.0))
     trial.ledger.settle(
@@ -181,19 +187,27 @@ def invariance(trial: Trial) -> None:
     plot_draws(trial, picture.target, picture.advance(trial, start))
 
 
-@laws.law()
+@laws.law(cause="frozen-direction")
 def mixing(trial: Trial) -> None:
-    """At some step size, every coordinate, every direction and the energy move.
+    """At some step size, chains from one point part in every direction and in energy.
 
     Why: the identity, x → −x and a kernel with a frozen coordinate all keep the target.
-    Targets: a Gaussian of 8 dimensions, and a box, where every energy ties; up to 600 steps.
-    Tolerance: in at least 15% of chains, each changes by 0.3 of its spread; a pass proves 2%.
+    Targets: a Gaussian of 8 dimensions, for up to 600 steps.
+    Tolerance: at least 15% of pairs part by 0.3 of each spread; a pass proves 2%.
     """
     expect_mixing(trial, setups.plain(trial.dim(8)))
-    if trial.ledger.verdict != "fail":
-        with trial.may_refuse("a box"):
-            expect_mixing(trial, setups.box(trial.dim(2)))
-    trial.cause = "frozen-direction"
+
+
+@laws.law(cause="never-moves")
+def ties(trial: Trial) -> None:
+    """Chains also mix where the energy is the same everywhere.
+
+    Why: a kernel that rejects ties is frozen there, and nowhere else.
+    Targets: a box, with +inf outside. A library may refuse it.
+    Tolerance: as for mixing.
+    """
+    with trial.may_refuse("a box"):
+        expect_mixing(trial, setups.box(trial.dim(2)))
 
 
 @laws.law()
@@ -210,8 +224,10 @@ def support(trial: Trial) -> None:
         escaped = np.mean(~np.isfinite(setting.target.energy(end)))
         if escaped:
             trial.cause = "accepts-non-finite"
-        yield equal(f"the share of chains outside {setting}", escaped, 0)
-        yield from standard_normal(str(setting), setting.target.scores(end), 3 * trial.tolerance)
+        yield equal(f"the share of chains outside {setting.where(trial)}", escaped, 0)
+        yield from standard_normal(
+            setting.where(trial), setting.target.scores(end), 3 * trial.tolerance
+        )
 
     dim = trial.dim(3 if trial.slow else 2)
     settings = [Setting(t, 0.6, many(trial)) for t in (setups.half_line(dim), setups.box(dim))]
@@ -233,7 +249,7 @@ def tails(trial: Trial) -> None:
     def experiment(setting: Setting, chains: int) -> Iterator[Observation]:
         z = setting.scores(trial, chains)[1]
         for beyond in (3, 4, 5):
-            yield tail(str(setting), z, beyond, 15 * trial.tolerance).optional(beyond > 3)
+            yield tail(setting.where(trial), z, beyond, 15 * trial.tolerance).optional(beyond > 3)
 
     dim = trial.dim(16 if trial.slow else 6)
     settings = [
@@ -260,7 +276,7 @@ def trajectory(trial: Trial) -> None:
     def experiment(chains: int) -> Iterator[Observation]:
         before, after = setting.scores(trial, chains)
         forgotten = np.fmin(np.mean((after - before) ** 2, axis=1) / 2 / setting.steps, 0.1)
-        key = f"the share of the position forgotten a step {setting}"
+        key = f"the share of the position forgotten a step {setting.where(trial)}"
         yield mean(key, forgotten, 0.01, 0.005, bounds=(0.0, 0.1)).one_sided("at least")
 
     trial.measure(experiment, setting.target.dim, first=16, budget=20_000)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.special import gammainc, ndtri
+import scipy  # its submodules load on first use
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
@@ -43,7 +43,7 @@ def _expect_temperature(bath: Bath, key: str, part: int, time: float, tolerance:
         trial.measure(extrapolated, bath.molecule.dim, **limits)
 
 
-@laws.law()
+@laws.law(cause="wrong-temperature")
 def temperature(trial: Trial) -> None:
     """Once the thermostat has taken hold, the internal kinetic energy is at kT.
 
@@ -60,12 +60,28 @@ def position_temperature(trial: Trial) -> None:
     """The bonds are at kT too.
 
     Why: a thermostat sets the momenta, so a force that is scaled wrongly shows only in positions.
-    Targets: four bonded particles, weakly coupled, for a quarter of a vibration.
-    Tolerance: 1.2 t, or 3 t where t is widened. A fifth of it is allowance.
+    Targets: four bonded particles, weakly coupled. If a moment follows Hamilton's equations, the
+    positions share the momenta's temperature. If not, they get a quarter of a vibration to show.
+    Tolerance: t/2 on each rate, or else 1.5 t on kT, of which a fifth is allowance.
     """
-    bath = Bath(trial, setups.molecules(trial)[-1], rate=0.3)
-    tolerance = trial.tolerance * (3 if trial.slow else 1.2)
-    _expect_temperature(bath, "position kT", _POSITIONS, 1.5, tolerance)
+    molecule = setups.molecules(trial)[-1]
+
+    def hamiltonian(systems: int) -> Iterator[Observation]:
+        for term, ratios in Bath(trial, molecule, rate=0.01).rates(systems).items():
+            yield mean(
+                f"the {term} over its true value",
+                ratios,
+                1.0,
+                trial.tolerance / 2,
+                trial.tolerance / 5,
+            )
+
+    if not trial.ledger.shortcut(
+        trial.repeat(hamiltonian, molecule.dim, first=64, budget=20 / trial.tolerance**2)
+    ):
+        _expect_temperature(
+            Bath(trial, molecule, rate=0.3), "position kT", _POSITIONS, 1.5, 1.5 * trial.tolerance
+        )
 
 
 @laws.law()
@@ -85,8 +101,12 @@ def canonical(trial: Trial) -> None:
         bonds, momenta = bath.run(systems, time, bath.steps(time, step))
         where = f"of {bath.molecule.name}"
         yield from standard_normal(f"of the momenta {where}", momenta, margin, allowance)
-        kinetic = ndtri(
-            np.clip(gammainc(bath.modes / 2, np.sum(momenta**2, axis=1) / 2), 1e-16, 1 - 1e-16)
+        kinetic = scipy.special.ndtri(
+            np.clip(
+                scipy.special.gammainc(bath.modes / 2, np.sum(momenta**2, axis=1) / 2),
+                1e-16,
+                1 - 1e-16,
+            )
         )
         # Differences leave out the mean, which is the temperature's business.
         spread = np.diff(kinetic)[::2]
@@ -109,15 +129,17 @@ def restoring(trial: Trial) -> None:
     Tolerance: 45% of kT, of which 25% is allowance: a global thermostat conserves some of the start.
     """
     bath = Bath(trial, setups.molecules(trial)[-1])
-    time = min(10 * (bath.relaxation or LONGEST), LONGEST * 2)
 
-    def experiment(systems: int) -> Iterator[Observation]:
+    def experiment(time: float, systems: int) -> Iterator[Observation]:
         for start, heat in [("hot", 3.0), ("cold", 1 / 3)]:
             momenta = bath.run(systems, time, bath.steps(time, 0.12), heat)[1]
             key = f"the kinetic temperature over kT after a {start} start"
             yield mean(key, np.mean(momenta**2, axis=1), 1.0, 0.45, 0.25)
 
-    trial.measure(experiment, bath.molecule.dim, first=32, budget=20_000)
+    # A deterministic thermostat overshoots and rings, so only the longest run can fail.
+    soon = partial(experiment, 5 * (bath.relaxation or 1.0))
+    if not trial.ledger.shortcut(trial.repeat(soon, bath.molecule.dim, first=32, budget=1024)):
+        trial.measure(partial(experiment, LONGEST), bath.molecule.dim, first=32, budget=20_000)
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

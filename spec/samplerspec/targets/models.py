@@ -6,7 +6,7 @@ from math import log
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy  # its submodules load on first use
 
 from samplerspec.arrays import Array
 from samplerspec.targets.namespace import namespace
@@ -61,4 +61,8 @@ class Model:
     def scores(self, x: Array) -> Array:
         """Independent standard normals if, and only if, `x` are draws of the data."""
         standard = (x[..., None] - self.means) / self.sds
-        return np.asarray(ndtri(np.clip(ndtr(standard) @ self.weights, 1e-16, 1 - 1e-16)))
+        return np.asarray(
+            scipy.special.ndtri(
+                np.clip(scipy.special.ndtr(standard) @ self.weights, 1e-16, 1 - 1e-16)
+            )
+        )

@@ -7,7 +7,7 @@ from math import log
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+import scipy  # its submodules load on first use
 
 from samplerspec.arrays import Array
 
@@ -45,7 +45,7 @@ class Shape(ABC):
 
     def scores(self, u: Array, kT: float) -> Array:
         """Standard normal if, and only if, `u` has the Boltzmann law."""
-        return np.asarray(ndtri(np.clip(self.cdf(u, kT), 1e-16, 1 - 1e-16)))
+        return np.asarray(scipy.special.ndtri(np.clip(self.cdf(u, kT), 1e-16, 1 - 1e-16)))
 
 
 @lru_cache(maxsize=256)

@@ -14,12 +14,10 @@ def diagnose(trial: Trial) -> str | None:
     z = trial.rng.standard_normal((max(4096 // model.dim, 1), model.dim))
     counts = (most, most // 2, most // 2 + 1, most * 2 // 3 + 1, most * 4 // 5 + 1)
     draws = [trial.run(model, z, steps=max(steps, 1)) for steps in counts]
-    if np.array_equal(draws[0], z):
-        return "never-moves"
     if not np.isfinite(draws).all():
         return "diverges"
-    top = draws[0].max()
-    if top < 3 and np.mean(draws[0] > top - 0.05) > 0.2 and draws[0].std() > 0.03:
-        return "clips-output"
+    if abs(draws[0]).max() < 1.1:
+        inside = trial.run(Model((1.0,), (0.1,), (0.2,), model.dim), z, steps=most)
+        return "clips-output" if abs(inside.mean() - 0.1) + abs(inside.std() - 0.2) < 0.05 else None
     errors = [max(abs(x.mean() - 2.0), abs(x.std() - 0.9)) for x in draws]
     return "step-count" if min(errors) < 0.15 and max(errors) > min(errors) + 0.15 else None

@@ -18,8 +18,6 @@ def diagnose(trial: Trial) -> str | None:
             trial.run(flow.field, start, time=TIME, steps=50)
             for _ in range(30 if trial.takes("seed") else 1)
         ]
-        if np.array_equal(runs[0][0], start):
-            return "never-moves"
         if not np.allclose(runs[0][0], flow.end(start), atol=0.03):
             return None
         ratios.append(float(np.mean([delta for _, delta in runs]) / flow.delta(start).mean()))

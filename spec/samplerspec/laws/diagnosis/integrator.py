@@ -1,7 +1,7 @@
 """Read the cause of an integrator's fault from how its rates move with the mass and the step."""
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.parameters import Values, close, misused
+from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.mechanics import Mechanics
@@ -23,8 +23,9 @@ def diagnose(trial: Trial) -> str | None:
 
     seen = [(given, rates(given["mass"])) for given in (trial.given(mass=m) for m in (1.8, 0.6))]
     given, ratios = seen[0]
-    if ratios["velocity"] == 0:
-        return "never-moves"
+    split = Mechanics(trial, setups.double_well, given["mass"]).rates(0.002, steps=4)
+    if not all(close(split[term], ratio, 0.02) for term, ratio in ratios.items()):
+        return miscounted(ratios["velocity"], split["velocity"])
     if close(rates(given["mass"], 0.004)["velocity"], ratios["velocity"] / 2):
         return "step-ignored"
     if cause := misused(seen, true, ["mass"] * trial.takes("mass")):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.parameters import Values, close, misused
+from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.rates import Langevin, Rates
@@ -31,8 +31,9 @@ def diagnose(trial: Trial) -> str | None:
     ]
     ratios = seen[0][1]
     drifts = [ratio for _, at in seen for term, ratio in at.items() if term != "noise"]
-    if abs(ratios.get("velocity", ratios["force"])) < 1e-6:
-        return "never-moves" if system.inertial or ratios["noise"] == 0 else None
+    over_four = Rates(system, steps=4).drift["force"][0]
+    if abs(over_four - ratios["force"]) > 0.1 * abs(over_four) and abs(over_four) < 10:
+        return miscounted(ratios["force"], over_four)
     longer = Rates(system)
     longer.step_size *= 2
     if close(longer.drift["force"][0], ratios["force"] / 2):

@@ -1,6 +1,7 @@
 """Read the cause of a kernel's fault from how its error moves with mass, step and dimension."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.invariance import expect_kept, many
+from samplerspec.laws.parts.mixing import expect_mixing
 from samplerspec.laws.parts.tuning import Setting, forgetful, pilot_chains, rank
 
 
@@ -15,27 +17,46 @@ def diagnose(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(3))
     chains = 4 * pilot_chains(trial, target.dim)
     before, after = replace(rank(trial, target)[0][1], steps=many(trial)).scores(trial, chains)
-    if np.allclose(abs(before), abs(after), atol=1e-5) or np.allclose(
-        *(np.sum(z * z, axis=1) for z in (before, after))
-    ):
-        return "never-moves" if np.allclose(before, after, atol=1e-5) else "frozen-direction"
+    if np.allclose(before, after, atol=1e-5):
+        return "never-moves"
     if cause := diagnose_calls(trial):
         return cause
-
-    def biased(mass: float | None) -> bool:
-        settings = [Setting(target, h, many(trial), mass=mass) for h in (0.65, 1.2, 0.25)]
-        return trial.breaks(lambda trial: expect_kept(trial, settings, 2 * trial.tolerance))
-
-    if trial.takes("mass") and biased(None) and not biased(1.0):
+    if trial.breaks(lambda trial: expect_mixing(trial, target)):
+        return "frozen-direction"
+    if _reuses_draws(trial):
+        return "shared-noise"
+    if (
+        trial.takes("mass")
+        and trial.breaks(_biased)
+        and not trial.breaks(partial(_biased, mass=1.0))
+    ):
         return "mass-mishandled"
     return _by_step_size(trial)
+
+
+def _reuses_draws(trial: Trial) -> bool:
+    """One uniform for all chains makes acceptance swing from call to call, and one normal for
+    all steps makes a chain run straight."""
+    if trial.slow or trial.traits.warmup:
+        return False
+    target = setups.plain(trial.dim(8))
+    start, seed = target.draw(trial.rng, 1024), trial.seed(1024)
+    best = replace(rank(trial, target)[0][1], target=target, steps=1)
+    moved = [np.mean(best.advance(trial, start) != start) for _ in range(16)]
+    one, three = (
+        trial.run(target, start, steps=n, step_size=1e-3, seed=seed) - start for n in (1, 3)
+    )
+    cosines = (
+        np.sum(one * three, axis=1) / np.linalg.norm(one, axis=1) / np.linalg.norm(three, axis=1)
+    )
+    return bool(np.std(moved) > 0.05 or (target.dim > 3 and np.mean(cosines > 0.99) > 0.8))
 
 
 def _by_step_size(trial: Trial) -> str | None:
     """A wrong temperature is the same at every step. A wrong accept rule's error is not."""
     found = forgetful(trial, trial.dim(4), 400)
-    if found is None:
-        return None
+    if found is None or not trial.takes("step_size"):
+        return "accept-rule" if _rejects(trial) and trial.breaks(_biased) else None
     _, best = found
     chains = -(-int(6 / trial.tolerance**2) // trial.group) * trial.group
     settings = [
@@ -49,9 +70,17 @@ def _by_step_size(trial: Trial) -> str | None:
     if max(abs(large), abs(small)) < 5 * noise and not shifted:
         return None
     if not shifted and abs(large - small) < 4 * noise + 0.03 * abs(large):
-        return "wrong-temperature" if trial.takes("step_size") else None
-    start = best.target.draw(trial.rng, 4 * pilot_chains(trial, 4))
-    rejects = np.any(
-        replace(best, steps=1, step_size=2 * best.step_size).advance(trial, start) == start
-    )
-    return "accept-rule" if rejects else None
+        return "wrong-temperature"
+    return "accept-rule" if _rejects(trial) else None
+
+
+def _rejects(trial: Trial) -> bool:
+    target = setups.plain(trial.dim(4))
+    start = target.draw(trial.rng, 4 * pilot_chains(trial, 4))
+    return bool(np.any(Setting(target, 1.2).advance(trial, start) == start))
+
+
+def _biased(trial: Trial, mass: float | None = None) -> None:
+    target = setups.correlated(trial.dim(3))
+    settings = [Setting(target, h, many(trial), mass=mass) for h in (0.65, 1.2, 0.25)]
+    expect_kept(trial, settings, 2 * trial.tolerance)

@@ -20,7 +20,7 @@ def diagnose(trial: Trial) -> str | None:
 
     ratio = first_move(0.1, 0.6)
     if ratio == 0:
-        return "never-moves"
+        return None
     if close(ratio, 1, 1e-3) or not close(first_move(0.1, 0.3), ratio, 1e-3):
         return "momentum-rule"
     if close(first_move(0.2, 0.6), ratio / 2):

@@ -11,6 +11,12 @@ def close(seen: float, predicted: float, within: float = 0.05) -> bool:
     return bool(abs(seen - predicted) <= within * abs(predicted))
 
 
+def miscounted(over_one: float, over_four: float) -> str | None:
+    """From a rate's ratio to the true one over one step and over four, where the two differ."""
+    extra = round(over_one - 1) if np.isfinite(over_one) else 0
+    return "step-count" if extra and close(over_four, 1 + extra / 4, 0.02) else None
+
+
 def misused(
     trials: Sequence[tuple[Values, Values]], rates: Callable[[Values], Values], takes: Sequence[str]
 ) -> str | None:

@@ -10,10 +10,6 @@ from samplerspec.targets.particles import Molecule
 
 
 def diagnose(trial: Trial) -> str | None:
-    call = setups.gentle(trial)
-    start = call.draw(8)
-    if np.array_equal(call.run(trial, start)[:, : call.target.dim], start[0].reshape(8, -1)):
-        return "never-moves"
     if cause := diagnose_calls(trial):
         return cause
     systems = 150 if trial.slow else 3000

@@ -25,14 +25,43 @@ class Bath:
         internal = np.linalg.svd(np.sqrt(self.mass)[None])[2][1:]
         self._internal = np.kron((internal / np.sqrt(self.mass)).T, np.eye(3))
 
+    def draw(self, systems: int, heat: float = 1.0) -> tuple[Array, Array]:
+        q = self.molecule.draw(self.trial.rng, systems, heat * self.kT)
+        return q, self.trial.rng.standard_normal(q.shape) * np.sqrt(heat * self.kT * self.mass)[
+            :, None
+        ]
+
+    def advance(
+        self, q: Array, p: Array, time: float, steps: int, **shared: int
+    ) -> tuple[Array, Array]:
+        given = {"kT": self.kT, "rate": self.rate, "mass": self.mass, **shared}
+        q, p = self.trial.run(self.molecule, q, p, steps=steps, step_size=time / steps, **given)
+        return q, p
+
+    def internal(self, p: Array) -> Array:
+        return p.reshape(len(p), -1) @ self._internal
+
     def run(self, systems: int, time: float, steps: int, heat: float = 1.0) -> tuple[Array, Array]:
         """Normal scores of bond lengths and internal momenta, after a canonical start at heat·kT."""
-        trial, kT = self.trial, self.kT
-        q = self.molecule.draw(trial.rng, systems, heat * kT)
-        p = trial.rng.standard_normal(q.shape) * np.sqrt(heat * kT * self.mass)[:, None]
-        given = {"kT": kT, "rate": self.rate, "mass": self.mass}
-        q, p = trial.run(self.molecule, q, p, steps=steps, step_size=time / steps, **given)
-        return self.molecule.scores(q, kT), p.reshape(systems, -1) @ self._internal / kT**0.5
+        q, p = self.advance(*self.draw(systems, heat), time, steps)
+        return self.molecule.scores(q, self.kT), self.internal(p) / self.kT**0.5
+
+    def rates(self, systems: int) -> dict[str, Array]:
+        """Velocity and force over their true values, from a moment of runs that share a seed."""
+        time, steps, seed = 1e-3, self.trial.steps(1), self.trial.seed(systems)
+        (q, p), (other, _) = self.draw(systems), self.draw(systems)
+        here, reversed_, there = (
+            self.advance(*start, time, steps, seed=seed) for start in [(q, p), (q, -p), (other, p)]
+        )
+        pairs = {
+            "velocity": (self.mass[:, None] * (here[0] - reversed_[0]), 2 * p),
+            "force": (here[1] - there[1], self.molecule.grad(other) - self.molecule.grad(q)),
+        }
+        ratios = {}
+        for term, pair in pairs.items():
+            seen, true = map(self.internal, pair)
+            ratios[term] = np.sum(seen * true, axis=1) / np.sum(true * true, axis=1) / time
+        return ratios
 
     @cached_property
     def relaxation(self) -> float | None:

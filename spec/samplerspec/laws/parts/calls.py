@@ -7,7 +7,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, equal, mean
-from samplerspec.laws.parts.setups import gentle
+from samplerspec.laws.parts.setups import CENTRE, gentle
 
 
 def contract(trial: Trial) -> None:
@@ -38,16 +38,21 @@ def no_memory(trial: Trial) -> None:
             for _ in range(2)
             for states, shared in [(call.draw(chains), {}), (start, {"seed": seed})]
         )
-        return agreement(first - second, np.round(after_first - after_second, 7))
+        origin = start[0].reshape(len(first), -1)
+        further = _reach(after_first, origin) - _reach(after_second, origin)
+        higher = _reach(first, origin * 0 + CENTRE) - _reach(second, origin * 0 + CENTRE)
+        pairs = [(first - second, after_first - after_second), (higher, further)]
+        return np.array([agreement(before, np.round(after, 7)) for before, after in pairs])
 
     def experiment(chains: int) -> Iterator[Observation]:
         # A one-chain adapter's previous call is the previous chain's, so those go one at a time.
         sizes = [chains] if trial.traits.batched else [trial.group] * (chains // trial.group)
-        yield unrelated("the echo of the previous call", np.hstack(list(map(echo, sizes))), 0.25)
+        state, energy = np.hstack(list(map(echo, sizes)))
+        yield unrelated("the echo of the previous call's state", state, 0.25)
+        yield unrelated("the echo of the previous call's energy", energy, 0.25).optional()
 
-    trial.measure(
-        experiment, first=(32 if trial.slow else 128) * trial.group, budget=4096 * trial.group
-    )
+    first = (32 if trial.slow else 1024) * trial.group
+    trial.measure(experiment, first=first, budget=16 * first)
 
 
 def independent_noise(trial: Trial) -> None:
@@ -62,23 +67,21 @@ def independent_noise(trial: Trial) -> None:
     tolerance = min(5 * trial.tolerance, 0.25)
 
     def experiment(chains: int) -> Iterator[Observation]:
-        count = chains // trial.group
-        start = [np.concatenate([state] * count) for state in point]
-        seed = trial.seed(chains)
+        half = chains // trial.group
+        start = [np.concatenate([state] * 2 * half) for state in point]
+        seed = trial.seed(2 * chains)
         a = call.run(trial, start, seed=seed)
         b = call.run(trial, start, seed=seed % (2**31 - 1) + 1)
-        half = count // 2
         seeds = agreement(a[:half] - a[half:], b[:half] - b[half:])
         yield unrelated("the agreement of neighbouring seeds", seeds, tolerance)
+        if not trial.traits.batched:
+            return  # each chain has a call and a seed of its own
 
         # Two runs differ by something symmetric, so independent chains agree in sign by chance.
         other = call.run(trial, start)
         apart = a - other
-        origin = point[0].ravel()
-        reach = [
-            np.abs(x[:, : origin.size] - origin).sum(axis=1, keepdims=True) for x in (a, other)
-        ]
-        further = reach[0] - reach[1]
+        origin = point[0].reshape(1, -1)
+        further = _reach(a, origin) - _reach(other, origin)
         for name, left, right in [
             ("neighbouring chains", apart[::2], apart[1::2]),
             ("distant chains", apart[:half], apart[half:]),
@@ -88,9 +91,14 @@ def independent_noise(trial: Trial) -> None:
 
     trial.measure(
         experiment,
-        first=(128 if trial.slow else 1024) * trial.group,
-        budget=2e3 * trial.group / tolerance**2 / 4,
+        first=(32 if trial.slow else 512) * trial.group,
+        budget=500 * trial.group / tolerance**2,
     )
+
+
+def _reach(rows: Array, origin: Array) -> Array:
+    """A column of each row's squared distance from `origin`, in position."""
+    return np.sum((rows[:, : origin.shape[1]] - origin) ** 2, axis=1, keepdims=True)
 
 
 def agreement(left: Array, right: Array) -> Array:
@@ -104,11 +112,16 @@ def unrelated(key: str, agreements: Array, tolerance: float) -> Observation:
 
 def diagnose_calls(trial: Trial) -> str | None:
     """Faults that would mislead every other diagnosis."""
+    call = gentle(trial)
+    start = call.draw(16 * trial.group)
+    ends = call.run(trial, start)
+    positions = start[0].reshape(16, -1)
+    if trial.sampler.kind.name != "mcmc" and np.allclose(
+        ends[:, : positions.shape[1]], positions, atol=1e-7, rtol=1e-7
+    ):
+        return "never-moves"
     if trial.breaks(no_memory):
         return "state-leaks"
     if trial.takes("seed") and trial.breaks(independent_noise):
-        call = gentle(trial)
-        start = call.draw(16 * trial.group)
-        same = np.array_equal(call.run(trial, start), call.run(trial, start))
-        return "seed-ignored" if same else "shared-noise"
+        return "seed-ignored" if np.array_equal(ends, call.run(trial, start)) else "shared-noise"
     return None

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import at_least, equal
 
@@ -29,3 +30,8 @@ def expect_order(trial: Trial, errors: Sequence[float], noise: Sequence[float] =
     declared = trial.traits.order or 1
     wording = f"converges with order {{measured}}, but should with order {declared:g}"
     trial.expect(at_least("the order", max(orders[-2:]), declared - SLACK).saying(wording))
+
+
+def expect_converges(trial: Trial, ends: Sequence[Array]) -> None:
+    """The same, from where runs of successively halved steps end: their gaps shrink as errors do."""
+    expect_order(trial, [float(np.sqrt(np.mean((a - b) ** 2))) for a, b in pairwise(ends)])

@@ -22,7 +22,7 @@ def hostile(setting: Setting) -> str | None:
 
 def keeps(trial: Trial, setting: Setting, margin: float) -> Stream:
     def experiment(chains: int) -> Iterator[Observation]:
-        yield from standard_normal(str(setting), setting.scores(trial, chains)[1], margin)
+        yield from standard_normal(setting.where(trial), setting.scores(trial, chains)[1], margin)
 
     return trial.repeat(experiment, setting.target.dim, refusable=hostile(setting))
 

@@ -42,11 +42,11 @@ class Mechanics:
         q, p = np.hsplit(states, 2)
         return np.asarray(self.target.energy(q) + np.sum(p @ self.inverse_mass * p, axis=1) / 2)
 
-    def rates(self, step: float) -> dict[str, float]:
-        """What one step does to q and to p, over what Hamilton's equations say."""
+    def rates(self, step: float, steps: int = 1) -> dict[str, float]:
+        """What a moment does to q and to p, over what Hamilton's equations say."""
         start = self.draw(64)
         q, p = np.hsplit(start, 2)
-        moves = np.hsplit((self.run(start, 1, step) - start) / self.step_size(step), 2)
+        moves = np.hsplit((self.run(start, steps, step / steps) - start) / self.step_size(step), 2)
         true = {"velocity": p @ self.inverse_mass, "force": -self.target.grad(q)}
         return {
             term: float(np.sum(move * rate) / np.sum(rate * rate))

@@ -19,43 +19,62 @@ def per_group(trial: Trial, values: Array) -> Array:
     return np.asarray(values.reshape(-1, trial.group).mean(axis=1))
 
 
-def _changes(before: Array, after: Array, direction: Array) -> dict[str, Array]:
-    """Which chains changed a size by 0.3 of its spread. Sizes, since x → −x changes none."""
-    dim = before.shape[1]
-    sizes = [
-        {
-            "energy": np.sqrt(2 * np.sum(z * z, axis=1)),
-            "slowest direction": abs(z @ direction),
-            **{f"coordinate {i}": abs(z[:, i]) for i in range(dim)},
-        }
-        for z in (before, after)
-    ]
-    return {name: ~(abs(sizes[1][name] - sizes[0][name]) < 0.3) for name in sizes[0]}
+def _differences(target: Target, ends: Array, direction: Array) -> dict[str, Array]:
+    """For pairs of chains, whether each quantity differs by 0.3 of its spread.
+
+    Sizes count, not signs, about the centre and about the origin alike: a mirror image is not
+    progress.
+    """
+    z = target.scores(ends)
+    sizes = {
+        "energy": [np.sqrt(2 * np.sum(z * z, axis=1))],
+        "slowest direction": [z @ direction],
+        **{
+            f"coordinate {i}": [abs(z[:, i]), abs(ends[:, i]) / target.scale]
+            for i in range(target.dim)
+        },
+    }
+    return {
+        name: np.all([~(abs(np.subtract(*np.split(size, 2))) < 0.3) for size in views], axis=0)
+        for name, views in sizes.items()
+    }
 
 
 def expect_mixing(trial: Trial, target: Target) -> None:
-    chains = -(-max(4 * target.dim, 32 if trial.slow else 256) // trial.group) * trial.group
+    """Chains that start from one point must come apart."""
+    point = (
+        target.shape.draw(trial.rng, (trial.group, target.dim), 1.0) * 0.8
+    )  # well inside any support
+    groups = max((16 if trial.slow else 128) // trial.group, target.dim + 2)
     directions: dict[Setting, Array] = {}
 
-    def least_change(setting: Setting) -> float:
-        before, after = setting.scores(trial, chains)
-        moves = np.nan_to_num(after - before, posinf=0, neginf=0)
-        directions[setting] = np.linalg.eigh(moves.T @ moves)[1][:, 0]
-        return min(float(np.mean(c)) for c in _changes(before, after, directions[setting]).values())
+    def spread(setting: Setting, pairs: int) -> Array:
+        return setting.advance(trial, np.tile(setting.target.place(point), (2 * pairs, 1)))
+
+    def least_difference(setting: Setting) -> float:
+        ends = spread(setting, groups)
+        gaps = np.nan_to_num(
+            np.subtract(*np.split(setting.target.scores(ends), 2)), posinf=0, neginf=0
+        )
+        directions[setting] = np.linalg.eigh(gaps.T @ gaps)[1][:, 0]
+        return min(
+            float(np.mean(d))
+            for d in _differences(setting.target, ends, directions[setting]).values()
+        )
 
     # The fastest step size may resonate, so the next few get their chance too.
     tried = []
     for _, candidate in rank(trial, target)[:3]:
-        tried.append(
-            lengthen(trial, replace(candidate, steps=trial.steps(5)), least_change, 0.3, MOST_STEPS)
-        )
+        first = replace(candidate, steps=trial.steps(5))
+        tried.append(lengthen(first, least_difference, 0.3, MOST_STEPS))
         if tried[-1][0] >= 0.3:
             break
     _, setting = max(tried, key=lambda pair: pair[0])
 
-    def experiment(chains: int) -> Iterator[Observation]:
-        for name, changed in _changes(*setting.scores(trial, chains), directions[setting]).items():
-            key = f"the share of chains whose {name} changed {setting}"
-            yield share(key, per_group(trial, changed), 0.15, 0.13).one_sided("at least")
+    def experiment(pairs: int) -> Iterator[Observation]:
+        ends = spread(setting, pairs // trial.group)
+        for name, differs in _differences(setting.target, ends, directions[setting]).items():
+            key = f"the share of chains that come apart in {name} {setting.where(trial)}"
+            yield share(key, per_group(trial, differs), 0.15, 0.13).one_sided("at least")
 
     trial.measure(experiment, target.dim, first=64 * trial.group, budget=8192 * trial.group)

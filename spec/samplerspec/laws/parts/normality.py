@@ -1,9 +1,9 @@
 """How draws are compared with a law, once they are mapped to what should be standard normals."""
 
 from collections.abc import Iterator
+from math import erf, erfc
 
 import numpy as np
-from scipy.special import ndtr
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
@@ -19,7 +19,7 @@ def standard_normal(
     yield variance(f"the relative variance {where}", z, 1.0, tolerance, allowance)
     yield mean(f"the mean, in standard deviations, {where}", z, 0.0, tolerance, allowance, sd=1.0)
     # Too wide one way and too narrow another can cancel in the pool. These can only fail.
-    core = float(2 * ndtr(0.5) - 1)
+    core = erf(0.5 / 2**0.5)
     yield share(
         f"the share in the core {where}", abs(z) < 0.5, core, tolerance, allowance
     ).optional()
@@ -31,7 +31,7 @@ def standard_normal(
 
 
 def tail(where: str, z: Array, beyond: float, relative: float) -> Observation:
-    expected = float(2 * ndtr(-beyond))
+    expected = erfc(beyond / 2**0.5)
     key = f"the share beyond {beyond:g} standard deviations {where}"
     return share(key, ~(abs(z) < beyond), expected, relative * expected)
 

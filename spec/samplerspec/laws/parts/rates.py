@@ -93,9 +93,9 @@ class Langevin:
 class Rates:
     """A sampler's rates over what they should be, at a step too small for its scheme to matter."""
 
-    def __init__(self, system: Langevin) -> None:
+    def __init__(self, system: Langevin, steps: int = 1) -> None:
         trial = self.trial = system.trial
-        self.system = system
+        self.system, self.steps = system, trial.steps(steps)
         # Taming bends the drift by h|∇U|, which is slight on a narrow target. With inertia a narrow
         # one would swing so fast that the friction could not be seen.
         self.scale = setups.SCALE if system.inertial else 0.1
@@ -112,7 +112,7 @@ class Rates:
         trial, system = self.trial, self.system
         target = setups.plain(trial.dim(8 if trial.slow else 3), self.scale)
         # Without replay the noise does not cancel, and has to be drowned instead.
-        reach, steps = (1.0, trial.steps(1)) if system.replays() else (50.0, trial.steps(50))
+        reach, steps = (1.0, self.steps) if system.replays() else (100.0, max(self.steps, 25))
         exact = self._exact(steps).matrix
         change = exact - np.eye(len(exact))
         terms = (

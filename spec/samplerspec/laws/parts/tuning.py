@@ -23,10 +23,10 @@ class Setting:
     leapfrog_steps: int = 3
     mass: Any = None
 
-    def __str__(self) -> str:
+    def where(self, trial: Trial) -> str:
         scale = f" of scale {self.target.scale:.2g}" * (not 0.5 < self.target.scale < 2.5)
-        steps = f"{self.steps} step{'s' * (self.steps > 1)}"
-        return f"on the {self.target.name}{scale} after {steps} of {self.step_size:.2g}"
+        size = f" of {self.step_size:.2g}" * trial.takes("step_size")
+        return f"on the {self.target.name}{scale} after {self.steps} step{'s' * (self.steps > 1)}{size}"
 
     def advance(self, trial: Trial, x: Array) -> Array:
         mass = self.mass
@@ -79,14 +79,16 @@ def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[fl
 
 
 def lengthen(
-    trial: Trial, setting: Setting, progress: Callable[[Setting], float], goal: float, most: int
+    setting: Setting, progress: Callable[[Setting], float], goal: float, most: int
 ) -> tuple[float, Setting]:
-    """Take more steps until `progress` reaches `goal`, or `most` steps do not suffice."""
-    while (reached := progress(setting)) < goal and 2 * setting.steps <= most:
-        setting = replace(
-            setting, steps=min(setting.steps * (2 if reached > goal / 3 else 4) + 1, most)
-        )
-    return reached, setting
+    """Take more steps until `progress` reaches `goal`. Failing that, the fewest that do nearly best."""
+    tried = [(progress(setting), setting)]
+    while tried[-1][0] < goal and 2 * setting.steps <= most:
+        steps = setting.steps * (2 if tried[-1][0] > goal / 3 else 4) + 1
+        setting = replace(setting, steps=min(steps, most))
+        tried.append((progress(setting), setting))
+    best = max(reached for reached, _ in tried)
+    return next(pair for pair in tried if pair[0] >= (goal if best >= goal else 0.7 * best))
 
 
 def forgetful(trial: Trial, dim: int, most: int) -> tuple[float, Setting] | None:
@@ -101,5 +103,5 @@ def forgetful(trial: Trial, dim: int, most: int) -> tuple[float, Setting] | None
         return float(np.nan_to_num(np.mean((energies[1] - energies[0]) ** 2) / (4 * dim), nan=1))
 
     first = replace(setting, steps=trial.steps(min(int(1.2 / speed) + 1, most)))
-    share, setting = lengthen(trial, first, forgotten, 0.55, most)
+    share, setting = lengthen(first, forgotten, 0.55, most)
     return (min(share, 1.0), setting) if share > 0.25 else None
