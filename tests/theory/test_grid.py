@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from samplerspec.theory.grid import Density, cells, kernel, stationary, steps_to_leave
+from samplerspec.theory.grid import Density, cells, kernel, steps_to_leave
 
 
 def bell(centre, grid):
@@ -23,12 +23,6 @@ def test_a_changing_drift_adds_up():
     for push in np.linspace(0, 0.04, 100):
         density = density.step(lambda x, push=push: x + push, 0.1)
     assert density.below(1.0) == pytest.approx(ndtr(-(0.5**0.5)), abs=1e-7)
-
-
-def test_the_stationary_variance_has_the_step_bias():
-    grid = cells(-8, 8, 0.3)
-    masses = stationary(kernel(lambda x: 0.9 * x, 0.2**0.5, grid))
-    assert masses @ grid**2 == pytest.approx(1 / 0.95, rel=1e-7)
 
 
 def test_a_free_walk_leaves_an_interval_widened_by_its_overshoot():

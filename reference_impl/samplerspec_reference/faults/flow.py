@@ -70,5 +70,7 @@ FAULTS = [
     # BayesFlow
     probed.fault("probes_summed", "trace-scale", pool=np.sum),
     probed.fault("probes_too_small", "trace-scale", probe=same),
-    probed.fault("probes_of_zero_and_one", "noise-has-mean", probe=lambda u: 1.0 * (u > 0)),
+    probed.fault(
+        "probes_of_zero_and_one", "noise-has-mean", "trace-scale", probe=lambda u: 1.0 * (u > 0)
+    ),
 ]

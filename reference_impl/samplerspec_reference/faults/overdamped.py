@@ -28,6 +28,13 @@ def brownian(
     return x
 
 
+def in_half_steps(target: Target, x: Array, *, steps: int, seed: int, step_size: float) -> Array:
+    """The right equation, but not the step that Euler and Maruyama would take."""
+    return brownian(
+        target, x, steps=2 * steps, seed=seed, step_size=step_size / 2, kT=1.0, friction=1.0
+    )
+
+
 twin = Twin("overdamped", "brownian", brownian)
 
 FAULTS = [
@@ -82,4 +89,5 @@ FAULTS = [
     twin.fault("one_coordinate_cold", "frozen-direction", "no-noise", noise=streams.last_left_out),
     twin.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),
     twin.boast("as_second_order", "declared-order", order=2),
+    twin.replaced("half_steps_as_euler", in_half_steps, "declared-scheme", scheme="euler-maruyama"),
 ]

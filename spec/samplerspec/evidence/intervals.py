@@ -95,7 +95,7 @@ class BoundedMean(_Mean):
     width: float
     surprise: float = 0.0  # squared distances from the estimate that stood before each batch
 
-    BETS = tuple(0.9 * 0.4**k for k in range(10))
+    BETS = tuple(0.9 * 0.4**k for k in range(16))
 
     def add(self, values: Array) -> None:
         self.surprise += _sum_of_squares(values - self.estimate)
@@ -144,7 +144,7 @@ class Computed:
 
     def add(self, values: Array) -> None:
         seen = np.append(values, self.estimate) if self.count else values
-        self.estimate = float(seen[np.argmax(self.badness(seen))])  # NaN counts as the worst
+        self.estimate = float(seen[np.argmax(np.where(np.isfinite(seen), self.badness(seen), inf))])
         self.count += values.size
 
     def interval(self, alpha: float) -> tuple[float, float]:

@@ -29,7 +29,7 @@ class Ledger:
         return touched
 
     def settle(self, streams: Iterable[Stream]) -> None:
-        """Take batches from the streams in turn, a suspicious one first, up to the first failure."""
+        """Take batches from the streams in turn, a suspicious one first, until one fails."""
         waiting = deque(streams)
         while waiting:
             stream = waiting.popleft()

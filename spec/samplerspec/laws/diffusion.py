@@ -69,7 +69,8 @@ def limit(trial: Trial) -> None:
 
     Why: the allowance for a finite step is wide enough to hide noise that is a tenth too strong.
     Targets: Gaussian data, extrapolated from `max_steps` and a quarter of it.
-    Tolerance: 3 t beyond an allowance of 1% + (30/max_steps)², plus what `start_snr` makes unavoidable.
+    Tolerance: 3 t beyond an allowance of 1% + (30/max_steps)², plus what `start_snr` makes
+    unavoidable.
     """
     centre, width, most = 0.3, 0.9, trial.traits.max_steps
     model, few = Model((1.0,), (centre,), (width,), trial.dim(64)), most // 4

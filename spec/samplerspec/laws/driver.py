@@ -79,6 +79,8 @@ def distribution(trial: Trial) -> None:
                 tolerance,
             ).optional()
 
-    limits = {"first": 16, "budget": 20 / tolerance**2}
+    first, budget = 16, 20 / tolerance**2
     targets = setups.correlated(dim), setups.skewed(dim)
-    trial.ledger.settle(trial.repeat(partial(experiment, t), 1024, **limits) for t in targets)
+    trial.ledger.settle(
+        trial.repeat(partial(experiment, t), 1024, first=first, budget=budget) for t in targets
+    )

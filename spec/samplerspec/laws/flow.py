@@ -63,9 +63,10 @@ def density(trial: Trial) -> None:
             yield equal(key, [ratio(flow, 1) for _ in range(4)], 1.0, trial.rounding, allowance)
 
     # Calls are counted as chains of 4,096 numbers, which keeps their batches small.
-    limits = {"first": 16, "budget": 4 / trial.tolerance**2}
+    first, budget = 16, 4 / trial.tolerance**2
     trial.ledger.settle(
-        trial.repeat(partial(experiment, f), 4096, **limits) for f in solved_flows(trial)
+        trial.repeat(partial(experiment, f), 4096, first=first, budget=budget)
+        for f in solved_flows(trial)
     )
 
 

@@ -20,7 +20,7 @@ def recursion(trial: Trial) -> None:
     """Each move is μ times the last one, less η times the gradient where it starts.
 
     Why: Nesterov's rule, dampening and a late start all converge too.
-    Targets: a correlated Gaussian and the double well, for η from 0.01 to 0.3 and μ from 0.1 to 0.99.
+    Targets: a correlated Gaussian and the double well, for η up to 0.3 and μ up to 0.99.
     Tolerance: rounding.
     """
     targets = [setups.correlated(trial.dim(3)), setups.double_well(trial.dim(3))]

@@ -38,16 +38,18 @@ def _expect_temperature(bath: Bath, key: str, part: int, time: float, tolerance:
         limit = (4 * squares(systems, 4 * coarse) - squares(systems, coarse)) / 3
         yield mean(key, limit, kT, kT * tolerance, kT * tolerance / 5).saying(wording)
 
-    limits = {"first": 128 if trial.slow else 1024, "budget": 300 / tolerance**2}
-    if not trial.ledger.shortcut(trial.repeat(direct, bath.molecule.dim, **limits)):
-        trial.measure(extrapolated, bath.molecule.dim, **limits)
+    first, budget = 128 if trial.slow else 1024, 300 / tolerance**2
+    if not trial.ledger.shortcut(
+        trial.repeat(direct, bath.molecule.dim, first=first, budget=budget)
+    ):
+        trial.measure(extrapolated, bath.molecule.dim, first=first, budget=budget)
 
 
 @laws.law(cause="wrong-temperature")
 def temperature(trial: Trial) -> None:
     """Once the thermostat has taken hold, the internal kinetic energy is at kT.
 
-    Why: a thermostat that miscounts its degrees of freedom is off by 1/N, which a large system hides.
+    Why: miscounted degrees of freedom are an error of 1/N, which a large system hides.
     Targets: four bonded particles of unequal mass, for as long as a hot start takes to cool.
     Tolerance: t. First-order bias is extrapolated away, and t/5 is allowance for the rest.
     """
@@ -91,7 +93,7 @@ def canonical(trial: Trial) -> None:
     Why: velocity rescaling can hold the mean and lose the fluctuations, and what is done to the
     centre of mass matters most with two particles.
     Targets: two and three bonded particles, at h × fastest rate = 0.05, or 0.15 where t is widened.
-    Tolerance: 8 t beyond an allowance of 1.5 (h × fastest rate)^order, and twice that on the spread.
+    Tolerance: 8 t beyond an allowance of 1.5 (h × fastest rate)^order; twice that on spread.
     """
     step = 0.15 if trial.slow else 0.05
     margin, allowance = 8 * trial.tolerance, 1.5 * step ** (trial.traits.order or 1)
@@ -125,8 +127,8 @@ def restoring(trial: Trial) -> None:
     """From a start that is too hot or too cold, the temperature comes back.
 
     Why: doing nothing keeps the canonical law perfectly.
-    Targets: four bonded particles, started at 3 kT and at kT/3, for a time of up to 64.
-    Tolerance: 45% of kT, of which 25% is allowance: a global thermostat conserves some of the start.
+    Targets: four bonded particles, started at 3 kT and at kT/3, for a time of 64 or less.
+    Tolerance: 45% of kT, of which 25% is allowance: a global thermostat keeps some of its start.
     """
     bath = Bath(trial, setups.molecules(trial)[-1])
 

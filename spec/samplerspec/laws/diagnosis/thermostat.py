@@ -16,7 +16,7 @@ def diagnose(trial: Trial) -> str | None:
     noise = (2 / 3 / systems) ** 0.5
 
     def settled(molecule: Molecule, kT: float) -> tuple[float, float, float]:
-        """The temperature over the one asked for, the kinetic energy's relative variance, and kT."""
+        """The temperature over kT, the kinetic energy's relative variance, and kT itself."""
         bath = Bath(trial, molecule, kT)
         kinetic = np.sum(bath.run(systems, 4.0, 200)[1] ** 2, axis=1) / bath.modes
         return (

@@ -42,7 +42,7 @@ class Bath:
         return p.reshape(len(p), -1) @ self._internal
 
     def run(self, systems: int, time: float, steps: int, heat: float = 1.0) -> tuple[Array, Array]:
-        """Normal scores of bond lengths and internal momenta, after a canonical start at heat·kT."""
+        """Normal scores of bond lengths and internal momenta, from a canonical start at heat·kT."""
         q, p = self.advance(*self.draw(systems, heat), time, steps)
         return self.molecule.scores(q, self.kT), self.internal(p) / self.kT**0.5
 

@@ -98,7 +98,7 @@ def independent_noise(trial: Trial) -> None:
 
 def _reach(rows: Array, origin: Array) -> Array:
     """A column of each row's squared distance from `origin`, in position."""
-    return np.sum((rows[:, : origin.shape[1]] - origin) ** 2, axis=1, keepdims=True)
+    return np.asarray(np.sum((rows[:, : origin.shape[1]] - origin) ** 2, axis=1)[:, None])
 
 
 def agreement(left: Array, right: Array) -> Array:

@@ -33,5 +33,5 @@ def expect_order(trial: Trial, errors: Sequence[float], noise: Sequence[float] =
 
 
 def expect_converges(trial: Trial, ends: Sequence[Array]) -> None:
-    """The same, from where runs of successively halved steps end: their gaps shrink as errors do."""
+    """The same, from the ends of runs of ever halved steps: their gaps shrink as errors do."""
     expect_order(trial, [float(np.sqrt(np.mean((a - b) ** 2))) for a, b in pairwise(ends)])

@@ -194,7 +194,7 @@ def order(trial: Trial) -> None:
     """Errors in the mean and in the variance shrink at the declared weak order.
 
     Why: an order is a promise about large steps, which is where a sampler gets used.
-    Targets: a Gaussian, at h × fastest rate from 0.5 down to 1/32. The mean needs seeds that replay.
+    Targets: a Gaussian, at h × fastest rate from 0.5 down to 1/32. The mean needs replay.
     Tolerance: 0.3 on the order; t on the variance, beyond an allowance of 2 × 0.1^order.
     """
     system, target = Langevin.warm(trial), setups.plain(trial.dim(16), 0.5)

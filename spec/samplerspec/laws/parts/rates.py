@@ -57,7 +57,7 @@ class Langevin:
     def run(
         self, target: Target, offsets: Array, steps: int, step_size: float, seed: int = 0
     ) -> Array:
-        """Advance states of shape (x or q and p, chains, dim), measured from the target's centre."""
+        """Advance states of shape (x or q and p, chains, dim), counted from the target's centre."""
         origin = np.array([target.centre, 0.0])[: len(offsets), None, None]
         given = {"kT": self.kT, "friction": self.friction, "mass": self.mass}
         seed = seed or self.trial.seed(offsets.shape[1])
@@ -73,7 +73,8 @@ class Langevin:
         """Whether one seed gives one result, which not every library promises."""
         target = setups.plain(self.trial.dim(3))
         start, seed = self.rest(2, target.dim), self.trial.seed(2)
-        return np.allclose(*(self.run(target, start, 1, 0.01, seed) for _ in "ab"), atol=1e-10)
+        once, again = (self.run(target, start, 1, 0.01, seed) for _ in range(2))
+        return np.allclose(once, again, atol=1e-10)
 
     def response(
         self, target: Target, reach: float, chains: int, steps: int, step_size: float

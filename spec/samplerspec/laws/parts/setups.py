@@ -75,7 +75,7 @@ def wide(trial: Trial) -> int:
 
 
 def molecules(trial: Trial) -> list[Molecule]:
-    """Those that the adapter takes, smallest first. `dims` counts coordinates, or those of space."""
+    """Those that the adapter takes, smallest first: all, if its `dims` speaks of space."""
     every = [Molecule(particles) for particles in MASSES]
     return [molecule for molecule in every if trial.dim(molecule.dim) == molecule.dim] or every
 

@@ -26,7 +26,8 @@ class Setting:
     def where(self, trial: Trial) -> str:
         scale = f" of scale {self.target.scale:.2g}" * (not 0.5 < self.target.scale < 2.5)
         size = f" of {self.step_size:.2g}" * trial.takes("step_size")
-        return f"on the {self.target.name}{scale} after {self.steps} step{'s' * (self.steps > 1)}{size}"
+        steps = f"{self.steps} step{'s' * (self.steps > 1)}"
+        return f"on the {self.target.name}{scale} after {steps}{size}"
 
     def advance(self, trial: Trial, x: Array) -> Array:
         mass = self.mass
@@ -81,7 +82,7 @@ def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[fl
 def lengthen(
     setting: Setting, progress: Callable[[Setting], float], goal: float, most: int
 ) -> tuple[float, Setting]:
-    """Take more steps until `progress` reaches `goal`. Failing that, the fewest that do nearly best."""
+    """Add steps until `progress` reaches `goal`. Failing that, the fewest that do nearly best."""
     tried = [(progress(setting), setting)]
     while tried[-1][0] < goal and 2 * setting.steps <= most:
         steps = setting.steps * (2 if tried[-1][0] > goal / 3 else 4) + 1

@@ -1,0 +1,6 @@
+"""Settings for the project's own tests. The plugin itself arrives through its entry point."""
+
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")

@@ -1,0 +1,89 @@
+"""Every planted fault is caught, none is given a wrong cause, and every law can fail."""
+
+from dataclasses import replace
+from functools import wraps
+
+import numpy as np
+import pytest
+
+from samplerspec import Sampler
+from samplerspec.contract.kinds import KINDS
+from samplerspec.laws import laws_of
+from samplerspec.laws.causes import CAUSES
+from samplerspec.session.job import run_check
+from samplerspec_reference.faults import FAULTS
+
+TWINS = list(dict.fromkeys(fault.mended for fault in FAULTS))
+LAWS = [law for kind in KINDS for law in laws_of(kind)]
+
+
+def results(sampler, profile="default"):
+    return (run_check(sampler, law, 0, profile) for law in laws_of(sampler.kind.name))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_faults_are_caught_and_never_misnamed(kind):
+    faults = [fault for fault in FAULTS if fault.faulty.kind.name == kind]
+    failures = {
+        f: next((r for r in results(f.faulty) if r.verdict == "fail"), None) for f in faults
+    }
+    assert [fault.faulty.name for fault, failure in failures.items() if failure is None] == []
+    causes = {fault: failure.cause for fault, failure in failures.items() if failure.cause}
+    assert {f.faulty.name: cause for f, cause in causes.items() if cause not in f.causes} == {}
+    assert set(causes.values()) <= CAUSES.keys()
+    # These three show too little of their workings. The others carry the whole past 70%.
+    if kind not in ("diffusion", "flow", "driver"):
+        assert len(causes) >= 0.85 * len(faults)
+
+
+@pytest.mark.parametrize("twin", TWINS, ids=lambda twin: twin.name)
+def test_a_mended_twin_passes(twin):
+    assert [r for r in results(twin) if r.verdict not in ("pass", "skip")] == []
+
+
+def altered(sampler, change):
+    """The sampler, with `change` applied to the first thing that it returns."""
+
+    @wraps(sampler.function)
+    def function(*args, **kwargs):
+        ends = sampler(*args, **kwargs)
+        return (change(ends[0]), ends[1]) if isinstance(ends, tuple) else change(ends)
+
+    return Sampler(function, sampler.kind, sampler.traits)
+
+
+def echoing():
+    last = {}
+
+    def change(end):
+        end = last[end.shape] = 0.7 * end + 0.3 * last.get(end.shape, end)
+        return end
+
+    return change
+
+
+@pytest.mark.parametrize("law", LAWS, ids=lambda law: law.id)
+def test_a_law_fails_on_some_fault(law):
+    suspects = [fault.faulty for fault in FAULTS if fault.faulty.kind.name == law.kind]
+    twin = next(twin for twin in TWINS if twin.kind.name == law.kind)
+    if law.id.endswith("contract"):
+        suspects = [altered(twin, lambda end: end * np.nan)]
+    if law.id.endswith("no-memory"):
+        suspects = [altered(twin, echoing())]
+    bare = replace(law, diagnose=None)
+    assert any(run_check(suspect, bare, 0, "default").verdict == "fail" for suspect in suspects)
+
+
+@pytest.mark.parametrize("kind", ["overdamped", "underdamped", "mcmc", "thermostat"])
+def test_four_tenths_of_a_percent_in_temperature_fail_under_deep(kind):
+    twin = next(twin for twin in TWINS if twin.kind.name == kind)
+
+    @wraps(twin.function)
+    def warm(target, *states, **given):
+        if "kT" in given:
+            return twin(target, *states, **given | {"kT": 1.004 * given["kT"]})
+        return twin(replace(target, scale=1.004**0.5 * target.scale), *states, **given)
+
+    law = next(law for law in laws_of(kind) if law.id.endswith(".temperature"))
+    bare, sampler = replace(law, diagnose=None), Sampler(warm, twin.kind, twin.traits)
+    assert run_check(sampler, bare, 0, "deep").verdict == "fail"
