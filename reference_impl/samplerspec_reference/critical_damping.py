@@ -11,7 +11,9 @@ def forward(
     """Euler steps of dx = v/M dt and dv = −(x + Γ v/M) dt + √(2Γ) dB, with the mass M = Γ²/4."""
     rng = np.random.default_rng(seed)
     mass = friction**2 / 4
+    noise = np.sqrt(2 * friction * step_size)
     for _ in range(steps):
-        kick = np.sqrt(2 * friction * step_size) * rng.standard_normal(v.shape)
-        x, v = x + step_size * v / mass, v - step_size * (x + friction * v / mass) + kick
+        force = -x - friction * v / mass
+        x = x + step_size * v / mass
+        v = v + step_size * force + noise * rng.standard_normal(v.shape)
     return x, v

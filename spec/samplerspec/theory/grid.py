@@ -95,12 +95,6 @@ def advance(mass: Array, matrix: Array, count: int) -> Array:
     return mass
 
 
-def stationary(matrix: Array) -> Array:
-    """The masses that a transition matrix leaves as they are."""
-    size = len(matrix)
-    return np.linalg.solve((np.eye(size) - matrix + 1).T, np.ones(size))
-
-
 def steps_to_leave(matrix: Array, inside: Array) -> Array:
     """The mean number of steps from each point until the chain is first not `inside`."""
     steps = np.zeros(len(matrix))

@@ -10,7 +10,7 @@ from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.landscapes import Landscape, run_from_uniform, survey, transition_matrix
+from samplerspec.claims.landscapes import Landscape, survey, transition_matrix
 from samplerspec.claims.rerun import as_precisely, proportion, rerun
 from samplerspec.claims.short_runs import can_run_literally, found, restate, takes_plain_steps
 from samplerspec.evidence.observations import Observation, equal, mean, share
@@ -140,7 +140,8 @@ def right_share(trial: Trial) -> None:
 
 
 def every_step(trial: Trial, time: int, chains: int) -> Iterator[Observation]:
-    ends = run_from_uniform(trial, WIDE, 1, 6.0, chains, steps=round(time / STEP), step_size=STEP)
+    starts = trial.rng.uniform(-6, 6, (chains, 1))
+    ends = trial.run(WIDE.target(1), starts, steps=round(time / STEP), step_size=STEP)
     known = right_share_values()[f"t{time}"]
     yield as_precisely(f"t{time}, every step taken", ends > 0, known, bounds=(0, 1))
 
