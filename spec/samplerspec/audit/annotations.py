@@ -82,7 +82,9 @@ def _passage_at(document: Document, place: Place | None) -> Passage | None:
     """The passage that has words on the annotation's own line."""
     for passage in document.prose:
         if place and passage.place <= place <= passage.at(len(passage.text)):
-            return passage if passage.lines()[place.line - passage.place.line].text.strip() else None
+            return (
+                passage if passage.lines()[place.line - passage.place.line].text.strip() else None
+            )
     return None
 
 
@@ -97,8 +99,15 @@ def _declaration(document: Document, words: list[str]) -> Declaration:
     options = dict(word.partition("=")[::2] for word in words[1:])
     forms = [form for form in _FORMS if form in options]
     kT = options.pop("kT", "1")
-    if len(forms) != 1 or options.keys() != {"state", *forms} or not re.fullmatch(r"[0-9]*\.?[0-9]+", kT) or not float(kT):
-        raise UsageError("write sampler NAME state=PARAMETER energy=FUNCTION [kT=NUMBER], or log_density= or density=")
+    if (
+        len(forms) != 1
+        or options.keys() != {"state", *forms}
+        or not re.fullmatch(r"[0-9]*\.?[0-9]+", kT)
+        or not float(kT)
+    ):
+        raise UsageError(
+            "write sampler NAME state=PARAMETER energy|log_density|density=FUNCTION [kT=NUMBER]"
+        )
     if not any(words[0].rpartition(".")[2] in listing.code for listing in document.listings):
         raise UsageError(f"no listing defines {words[0]}")
     return Declaration(words[0], options["state"], forms[0], options[forms[0]], float(kT))

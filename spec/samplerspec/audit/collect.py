@@ -19,9 +19,13 @@ class DocumentItem(pytest.Item):
         try:
             findings = audit(self.path, run=self.config.option.samplerspec_audit_run)
         except UsageError as error:
-            raise pytest.fail.Exception(f"{self.document} was not audited: {error}", False) from None
+            raise pytest.fail.Exception(
+                f"{self.document} was not audited: {error}", False
+            ) from None
         if any(finding.severity == "error" for finding in findings):
-            pytest.fail("\n".join(describe(self.document, each) for each in findings), pytrace=False)
+            pytest.fail(
+                "\n".join(describe(self.document, each) for each in findings), pytrace=False
+            )
         notes = "\n".join(describe(self.document, each) for each in findings)
         self.add_report_section("call", "audit", notes)
 

@@ -36,7 +36,9 @@ def audit_command(paths: list[str], *, run: bool, claims: str | None, json_path:
             _say(describe(file, finding), sys.stdout)
             records.append(_record(file, finding))
     counts = Counter(record["severity"] for record in records)
-    tally = ", ".join(f"{counts[severity]} {severity}(s)" for severity in ("error", "warning", "note"))
+    tally = ", ".join(
+        f"{counts[severity]} {severity}(s)" for severity in ("error", "warning", "note")
+    )
     _say(f"{len(files) - unreadable} of {len(files)} document(s) audited: {tally}", sys.stdout)
     if json_path is not None:
         write_json(json_path, {"schema": 1, "findings": records})
@@ -46,7 +48,9 @@ def audit_command(paths: list[str], *, run: bool, claims: str | None, json_path:
 def documents(paths: list[str]) -> list[Path]:
     files = {file.resolve(): file for path in paths for file in documents_in(Path(path))}
     if not files:
-        raise UsageError(f"there is no document in {', '.join(paths)}; the formats are {', '.join(FORMATS)}")
+        raise UsageError(
+            f"there is no document in {', '.join(paths)}; the formats are {', '.join(FORMATS)}"
+        )
     return list(files.values())
 
 

@@ -7,7 +7,10 @@ _WRONG = (
     r"|mauvais|\bfau(?:x|sse|tif|tive)\b|erron[eé]|erreur|falsch|fehler|errad[oa]|sbagliat"
     r"|错误|錯誤|不正确|不遵守|间違|間違|誤っ|틀린|틀리|잘못|실수|ошиб|неправильн"
 )
-_OMITS = r"\bomit|leaves? out|left out|\bdrop|\bforg[eo]t|\bbreak|oubli|\bomet|weglass|省略|漏|去掉|빼|생략"
+_OMITS = (
+    r"\bomit|leaves? out|left out|\bdrop|\bforg[eo]t|\bbreak|oubli|\bomet|weglass"
+    r"|省略|漏|去掉|빼|생략"
+)
 _DELIBERATE = (
     r"on purpose|deliberate|intentional|purposely|volontairement|exprès|délibéré|à dessein"
     r"|absichtlich|bewusst|a propósito|de propósito|deliberad|apposta|volutamente"
@@ -15,12 +18,13 @@ _DELIBERATE = (
 )
 _EXHIBIT = (
     r"(?:spot|find) the (?:bug|mistake|error)|what (?:goes|is) wrong|how not to|counter-?example"
-    r"|(?:this|following|next|first) (?:\w+ )?(?:is|has|contains) (?:wrong|incorrect|a (?:bug|mistake))"
+    r"|(?:this|following|next|first) (?:\w+ )?(?:is|has|contains) "
+    r"(?:wrong|incorrect|a (?:bug|mistake))"
     r"|(?:wrong|incorrect|broken|buggy) (?:version|way|sampler|implementation)"
     r"|trouve[rz] l'erreur|contre-exemple|version (?:fausse|erronée|fautive)"
     r"|反例|错误示范|错误的(?:写法|版本|实现)|找出错误|(?:틀린|잘못된) (?:예|코드|구현|방법)"
 )
-_LABEL = r"wrong|incorrect|broken|bug|naive|naif|naïf|flawed|faulty|\bbad\b|biased|uncorrected|\bfaux|mauvais"
+_LABEL = rf"{_WRONG}|na[iï][vf]|uncorrected"
 
 
 def _says(pattern: str, text: str) -> bool:

@@ -10,7 +10,9 @@ from samplerspec.audit.readers import read
 from samplerspec.audit.rerun.process import Limits, in_worker
 
 
-def audit(path: Path, *, run: bool = False, claims: str | None = None, limits: Limits | None = None) -> list[Finding]:
+def audit(
+    path: Path, *, run: bool = False, claims: str | None = None, limits: Limits | None = None
+) -> list[Finding]:
     """The findings in the document's order. Raises UsageError if it cannot be read."""
     document = read(path)
     annotations = apply_annotations(document)
@@ -33,10 +35,14 @@ def _run(document: Document, declarations: list[Declaration], limits: Limits) ->
     from samplerspec.audit.rerun.verdicts import check_listings
 
     findings = list(check_listings(document, limits))
-    samplers, finished = in_worker("samplerspec.audit.samplers.survey:survey", document, limits, declarations)
+    samplers, finished = in_worker(
+        "samplerspec.audit.samplers.survey:survey", document, limits, declarations
+    )
     if not finished:
         message = "the search for samplers died or ran out of time; any not named were not assessed"
-        findings.append(Finding(document.listings[0].place, "warning", "sampler.unassessed", message))
+        findings.append(
+            Finding(document.listings[0].place, "warning", "sampler.unassessed", message)
+        )
     return findings + samplers
 
 

@@ -83,7 +83,9 @@ class Text:
         if len(both) == anchor.twins:
             return both[anchor.twin]
         # With a twin gone or added, or one side reworded, only an unchanged print is trusted.
-        unchanged = [at for at in both or either if self.printed(at, anchor.length) == anchor.printed]
+        unchanged = [
+            at for at in both or either if self.printed(at, anchor.length) == anchor.printed
+        ]
         alone = both or either if anchor.twins == 1 and len(either) == 1 else []
         return next(iter(unchanged or alone), None)
 
@@ -104,10 +106,16 @@ def _spans(text: Text, value: Value, line: int) -> list[tuple[int, int, str]]:
     numbers = {at: piece for at in here if isinstance(piece := text.pieces[at][1], Number)}
     size = float(value.number)
     if value.worded:
-        found = [at for at, n in numbers.items() if size not in (0, 1) and (isclose(n.value, size) or isclose(n.value * size, 1))]
+        found = [
+            at
+            for at, n in numbers.items()
+            if size not in (0, 1) and (isclose(n.value, size) or isclose(n.value * size, 1))
+        ]
         return [(at, 1, numbers[at].text) for at in found] or [(here[0], len(here), "")]
     exact = [(at, len(wanted), printed) for at in here if text.printed(at, len(wanted)) == printed]
-    signed = [(at, 1, n.text) for at, n in numbers.items() if n.text.strip("-−%") == printed.strip("-−+%")]
+    signed = [
+        (at, 1, n.text) for at, n in numbers.items() if n.text.strip("-−%") == printed.strip("-−+%")
+    ]
     return exact or signed or [(here[0], len(here), "")]
 
 
@@ -118,12 +126,31 @@ def make_anchors(path: Path) -> Iterator[Anchor]:
             lines = [int(at.split(":")[1]) for at in value.at if at.split(":")[0] == path.stem]
             for line in (n for n in lines if any(place.line == n for place, _ in text.pieces)):
                 for at, length, printed in _spans(text, value, line):
-                    edges = (at - _WINDOW, at), (at, at + length), (at + length, at + length + _WINDOW)
+                    edges = (
+                        (at - _WINDOW, at),
+                        (at, at + length),
+                        (at + length, at + length + _WINDOW),
+                    )
                     before, inside, after = (text.checksum(*edge) for edge in edges)
                     twins = text.candidates(before, inside, after, length)[0]
-                    yield Anchor(entry.id, value.key, line, before, inside, after, length, twins.index(at), len(twins), printed)
+                    yield Anchor(
+                        entry.id,
+                        value.key,
+                        line,
+                        before,
+                        inside,
+                        after,
+                        length,
+                        twins.index(at),
+                        len(twins),
+                        printed,
+                    )
 
 
 if __name__ == "__main__":
-    chapters = {Path(name).stem: list(map(astuple, make_anchors(Path(name)))) for name in sys.argv[1:]}
-    _FILE.write_text(json.dumps(chapters, ensure_ascii=False).replace("], ", "],\n") + "\n", "utf-8")
+    chapters = {
+        Path(name).stem: list(map(astuple, make_anchors(Path(name)))) for name in sys.argv[1:]
+    }
+    _FILE.write_text(
+        json.dumps(chapters, ensure_ascii=False).replace("], ", "],\n") + "\n", "utf-8"
+    )

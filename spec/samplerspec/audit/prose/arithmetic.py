@@ -16,7 +16,7 @@ _READINGS = [
     Reading(*choices)
     for choices in product([False, True], [math.e, 10, 2], [False, True], [False, True])
 ]
-_CONVERSIONS = [10.0**n for n in (2, 3, 6, 9, 12)] + [60, 3600, 180 / math.pi]
+_CONVERSIONS = [10.0**n for n in (2, 3, 6, 9, 12)] + [60, 3600, 2**10, 2**20, 2**30, 180 / math.pi]
 _ORDER: list[Severity | None] = [None, "warning", "error"]
 
 
@@ -35,7 +35,9 @@ def check_arithmetic(passage: Passage) -> Iterator[Finding]:
             continue
         first, last = sorted([equation.left[0].start, equation.right[0].start])
         sentence = text[max(first - 120, 0) : last + 120]
-        left, right = (" ".join(text[s[0].start : s[-1].end].split()) for s in (equation.left, equation.right))
+        left, right = (
+            " ".join(text[s[0].start : s[-1].end].split()) for s in (equation.left, equation.right)
+        )
         value = evaluate(equation.left, Reading()) or 0.0
         yield Finding(
             written.at(equation.right[0].start),
@@ -82,6 +84,11 @@ def _judge(equation: Equation, reading: Reading, left: float, right: float) -> S
     slack = 1e-12 * size + _slack(equation, reading, result, left)
     if gap <= slack or (equation.unit_follows and _converted(left, right, slack)):
         return None
+    if "%" in equation.left[-1].text and "".join(t.text for t in equation.left[-2:-1]) in (
+        "+",
+        "-",
+    ):
+        return None  # as in 50 + 10% = 55
     if result and "%" in result.text and abs(left - 100 * right) <= 100 * slack:
         return None  # as in 3/4 × 100 = 75%
     if gap <= slack + _spread(equation.left, reading, left):
@@ -102,8 +109,9 @@ def _slack(equation: Equation, reading: Reading, result: Number | None, left: fl
     if result is None:
         return _spread(equation.right, reading, evaluate(equation.right, reading) or 0.0)
     if not result.whole:
-        return result.unit
-    exact = left == round(left) and result.unit == 1 and not _decimals(equation.left, reading)
+        cut_short = abs(left) > abs(result.value)
+        return result.unit * (1 if result.figures > 2 else 0.999 if cut_short else 0.5)
+    exact = (left / result.unit) % 1 == 0 and not _decimals(equation.left, reading)
     if exact and not equation.approximate:
         return 0.0
     zeros = len(f"{result.value / result.unit:.0f}") - max(result.figures, 1)
@@ -117,7 +125,7 @@ def _converted(left: float, right: float, slack: float) -> bool:
 
 def _decimals(side: list[Token], reading: Reading) -> dict[int, Number]:
     numbers = {t.start: t.number(reading.decimal_comma) for t in side if t.kind == "number"}
-    return {start: n for start, n in numbers.items() if not n.whole or n.unit != 1}
+    return {start: n for start, n in numbers.items() if not n.whole or "%" in n.text}
 
 
 def _spread(side: list[Token], reading: Reading, value: float) -> float:

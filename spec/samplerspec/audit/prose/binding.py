@@ -40,7 +40,9 @@ def check_binding(document: Document, place: Place | None, directive: str) -> li
     number, exact = numbers[0], _value(formula)
     found = _find(document, place, number)
     if found is None:
-        raise UsageError(f"{number.text} is no longer there; the formula gives {shown(exact, number)}")
+        raise UsageError(
+            f"{number.text} is no longer there; the formula gives {shown(exact, number)}"
+        )
     if abs(number.value - exact) <= number.unit * 0.5000001 + sum(map(_value, margin)):
         return []
     message = f"{number.text} should be {shown(exact, number)}, by {formula.strip()}"
@@ -55,13 +57,18 @@ def _value(formula: str) -> float:
     # A comma parts arguments here, and is never a decimal mark.
     value = evaluate(tokens_in(formula.replace(",", " , ")), Reading(laws=LAWS))
     if value is None:
-        raise UsageError(f"its formula has no value; use arithmetic, claim ID KEY, or {', '.join(LAWS)}")
+        raise UsageError(
+            f"its formula has no value; use arithmetic, claim ID KEY, or {', '.join(LAWS)}"
+        )
     return value
 
 
 def _find(document: Document, place: Place | None, number: Number) -> Place | None:
     """The nearest line that shows the number: in the passages beside the annotation, or in any."""
-    passages = sorted([*document.prose, *(line for each in document.listings for line in each.output)], key=lambda p: p.place)
+    passages = sorted(
+        [*document.prose, *(line for each in document.listings for line in each.output)],
+        key=lambda p: p.place,
+    )
     passages = [passage for passage in passages if passage.text.strip()]
     if place:
         before = sum(passage.place <= place for passage in passages)

@@ -15,7 +15,9 @@ from samplerspec.errors import UsageError
 
 
 def _value(claim: str, key: str) -> Value:
-    values = {value.key: value for value in catalogue()[claim].values} if claim in catalogue() else {}
+    values = (
+        {value.key: value for value in catalogue()[claim].values} if claim in catalogue() else {}
+    )
     if key not in values:
         raise UsageError(f"no claim {claim} has a value {key}; `samplerspec claims` lists them")
     return values[key]
@@ -34,10 +36,14 @@ def check_claims(document: Document, chapter: str) -> Iterator[Finding]:
     for anchor, at in found.items():
         now = text.printed(at, anchor.length) if anchor.printed else ""
         yield from _judge(anchor, now, text.pieces[at][0])
-    for claim, key, line in dict.fromkeys((a.claim, a.key, a.line) for a in anchors if a not in found):
+    for claim, key, line in dict.fromkeys(
+        (a.claim, a.key, a.line) for a in anchors if a not in found
+    ):
         message = f"{key} of {claim}, once on line {line}, was not found and so was not checked"
         yield Finding(START, "warning", "claim.missing", message)
-    covered = {at + n for anchor, at in found.items() if anchor.printed for n in range(anchor.length)}
+    covered = {
+        at + n for anchor, at in found.items() if anchor.printed for n in range(anchor.length)
+    }
     yield from _uncovered(text, covered)
 
 
@@ -46,7 +52,9 @@ def _judge(anchor: Anchor, now: str, place: Place) -> Iterator[Finding]:
     try:
         judgement = judge_value(anchor.claim, value, _converted(anchor.printed, now, value.number))
     except KeyError:
-        yield Finding(place, "warning", "claim.missing", f"{anchor.claim} has no exact {anchor.key}")
+        yield Finding(
+            place, "warning", "claim.missing", f"{anchor.claim} has no exact {anchor.key}"
+        )
         return
     if judgement.text == "ok":
         return
@@ -82,4 +90,6 @@ def _uncovered(text: Text, covered: set[int]) -> Iterator[Finding]:
         if isinstance(piece, Number) and at not in covered:
             by_line[place].append(piece.text)
     for place, numbers in by_line.items():
-        yield Finding(place, "note", "claim.uncovered", f"no claim covers {', '.join(dict.fromkeys(numbers))}")
+        yield Finding(
+            place, "note", "claim.uncovered", f"no claim covers {', '.join(dict.fromkeys(numbers))}"
+        )

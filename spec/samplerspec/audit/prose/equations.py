@@ -7,12 +7,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from samplerspec.audit.prose.expression import Token, tokens_in
+from samplerspec.audit.prose.expression import MOST_TOKENS, Token, tokens_in
 
 _ARITHMETIC = ("number", "constant", "function", "operator", "bracket")
-_VERBAL = re.compile(
-    r"(?i)times|plus|minus|over|mod|modulo|of|by|per|x|twice|half|choose|fois|moins|sur|par|mal"
-    r"|durch|por|entre|squared?|cubed?|root|racine|lg|erf|arc\w+|a(sin|cos|tan)|sigmoid|det|million\w*"
+_MODIFIES = re.compile(
+    r"(?i)mod|modulo|twice|half|choose|squared?|cubed?|root|racine|[mb]illi[oa]\w+|thousand"
+    r"|lg|erf|arc\w+|a(sin|cos|tan)|sigmoid|det|log\w*|third|quarter|double|inverse|moitié"
+)
+_JOINS = re.compile(
+    r"(?i)times|plus|minus|over|of|by|per|x|fois|moins|sur|par|de|mal|durch|por|entre"
 )
 _SEPARATOR = re.compile(r"[.,;:?•`\"'“”«»‘’—。，、；：？！「」\u3040-\u9fff\uac00-\ud7af]")
 _VERBAL_SIGNS = "乘除加减以的倍之의"
@@ -47,7 +50,7 @@ def equations_in(text: str) -> Iterator[Equation]:
 def _reach(tokens: list[Token], relation: int, way: int, ratios: bool) -> int:
     """The far end of the arithmetic on one side, short of a bracket that encloses the equation."""
     depth, at, end = 0, relation + way, relation
-    while 0 <= at < len(tokens):
+    while 0 <= at < len(tokens) and abs(at - relation) <= 2 * MOST_TOKENS:
         token = tokens[at]
         if token.kind not in _ARITHMETIC and not (ratios and _is_ratio(tokens, at)):
             break
@@ -67,7 +70,7 @@ def _is_ratio(tokens: list[Token], at: int) -> bool:
 def _opens(tokens: list[Token], first: int, text: str) -> bool:
     if first == 0:
         return True
-    before, head = tokens[first - 1], tokens[first]
+    before, head, behind = tokens[first - 1], tokens[first], tokens[max(first - 2, 0)]
     touches = before.end == head.start
     if before.kind == "relation" or before.text == "(":
         return True
@@ -75,29 +78,32 @@ def _opens(tokens: list[Token], first: int, text: str) -> bool:
         return False
     if before.kind == "word":
         symbol = len(before.text) == 1 and (head.kind != "number" or before.text not in "aàyéèвиао")
-        return not (touches or symbol or _VERBAL.fullmatch(before.text))
+        operand = (
+            behind.kind in _ARITHMETIC or len(behind.text) == 1 or _MODIFIES.fullmatch(behind.text)
+        )
+        joined = _JOINS.fullmatch(before.text) and operand
+        return not (touches or symbol or joined or _MODIFIES.fullmatch(before.text))
     if before.text in ".,:" and touches and text[before.start - 1 : before.start].isdigit():
         return False
-    # "3的2/3", or a unit as in "3개 × 2", continues a formula in words.
-    after_number = first > 1 and tokens[first - 2].kind == "number"
-    return bool(_SEPARATOR.match(before.text)) and not (after_number and before.text in _VERBAL_SIGNS)
+    joined = behind.kind == "number" and before.text in _VERBAL_SIGNS  # as in 3的2/3
+    return bool(_SEPARATOR.match(before.text)) and not joined
 
 
 def _closes(tokens: list[Token], last: int) -> bool:
     if last + 1 == len(tokens):
         return True
-    tail, after, beyond = tokens[last], tokens[last + 1], tokens[last + 2 : last + 3]
+    tail, after, beyond = tokens[last], tokens[last + 1], tokens[min(last + 2, len(tokens) - 1)]
     touches = tail.end == after.start
     if after.kind == "relation" or after.text in (")", "…"):
         return True
     if after.text == "(":
-        return not touches and not any(t.text in ("mod", "§") for t in beyond)
-    goes_on = any(t.kind in ("number", "operator") and t.text != "/" for t in beyond)
+        return not touches and beyond.text not in ("mod", "§")
+    if after.text.isalpha() and len(after.text) < 3 and beyond.text in ("+", "-", "*"):
+        return False  # a unit or a symbol, inside a longer formula
     if after.kind == "word":
         symbol = len(after.text) == 1 and after.text not in "aàyéиmsgKJNV"
-        return not (touches or symbol or _VERBAL.fullmatch(after.text) or (goes_on and len(after.text) < 3 and beyond[0].kind == "operator"))
-    if after.text.isalpha() and goes_on and (after.text in "분分" or beyond[0].kind == "operator"):
-        return False
-    if after.text in ".,:" and touches and any(t.start == after.end and t.kind == "number" for t in beyond):
-        return False
+        joined = _JOINS.fullmatch(after.text) and beyond.kind in _ARITHMETIC
+        return not (touches or symbol or joined or _MODIFIES.fullmatch(after.text))
+    if after.text in "분分" or (after.text in ".,:" and touches and beyond.start == after.end):
+        return beyond.kind != "number" and beyond.text not in "의之"
     return bool(_SEPARATOR.match(after.text))

@@ -11,18 +11,22 @@ from samplerspec.audit.prose.numbers import NUMBER, SUPERSCRIPTS, Number, number
 Kind = Literal["number", "constant", "function", "operator", "bracket", "relation", "word", "mark"]
 
 _CONSTANTS = {"π": math.pi, "pi": math.pi, "e": math.e, "½": 0.5, "¼": 0.25, "¾": 0.75, "⅓": 1 / 3}
-_ANGULAR = {"sin": math.sin, "cos": math.cos, "tan": math.tan}
+_ANGULAR = ("sin", "cos", "tan")
 _FUNCTIONS: dict[str, Callable[..., float]] = {
-    **{"√": math.sqrt, "sqrt": math.sqrt, "exp": math.exp, "ln": math.log, "log": math.log},
-    **{"log₂": math.log2, "log2": math.log2, "log₁₀": math.log10, "log10": math.log10},
-    **{"sinh": math.sinh, "cosh": math.cosh, "tanh": math.tanh, **_ANGULAR},
+    **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "log2", "log10")},
+    **{name: getattr(math, name) for name in (*_ANGULAR, "sinh", "cosh", "tanh")},
+    "√": math.sqrt,
+    "ln": math.log,
+    "log₂": math.log2,
+    "log₁₀": math.log10,
 }
 _SPELLINGS = str.maketrans("−–－×·⋅∗÷＋＝≃≅≒（）[]{}", "---****/+=≈≈≈()()()")
 _TOKEN = re.compile(
-    r"(?P<power>[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)|(?P<word>log(?:₂|₁₀|2|10)(?=[ (])|π|[A-Za-zÀ-ÖØ-öø-ɏΑ-οΡ-Ωρ-ωЀ-ӿ_]+)"
+    r"(?P<power>[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)"
+    r"|(?P<word>log(?:₂|₁₀|2|10)(?=[ (])|π|[A-Za-zÀ-ÖØ-öø-ɏΑ-οΡ-Ωρ-ωЀ-ӿ_]+)"
     r"|\*\*|[<>!=:]=|\S"
 )
-_MOST_TOKENS = 200
+MOST_TOKENS = 200
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,14 @@ def tokens_in(text: str) -> list[Token]:
         number = NUMBER.match(text, found.start())
         at = (number or found).end()
         spelled = found[0].translate(_SPELLINGS).replace("**", "^")
+        if found[0] == "–" and text[found.start() - 1 : at + 1].replace("–", "").isdigit():
+            spelled = "…"  # a range
         if number:
             tokens.append(Token("number", number[0], found.start(), at, number))
         elif found["power"]:
-            tokens.append(Token("operator", "^" + found[0].translate(SUPERSCRIPTS), found.start(), at))
+            tokens.append(
+                Token("operator", "^" + found[0].translate(SUPERSCRIPTS), found.start(), at)
+            )
         else:
             tokens.append(Token(_kind(spelled, bool(found["word"])), spelled, found.start(), at))
     return tokens
@@ -79,7 +87,7 @@ class Reading:
 
 def evaluate(tokens: Sequence[Token], reading: Reading) -> float | None:
     """The value, or None if this is not a whole, finite, real formula."""
-    if len(tokens) > _MOST_TOKENS:
+    if len(tokens) > MOST_TOKENS:
         return None
     parser = _Parser(list(reversed(tokens)), reading)
     try:

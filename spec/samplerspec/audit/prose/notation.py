@@ -15,8 +15,14 @@ _MACROS = {
     **dict.fromkeys([",", ";", ":", " ", "thinspace"], " "),
     **dict.fromkeys(["quad", "qquad", "item", "par", "Rightarrow", "implies"], " ; "),
     **dict.fromkeys(["ldots", "dots"], "…"),
-    **{name: f" {name} " for name in ["exp", "ln", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]},
-    **{"div": "÷", "pi": "π", "%": "%", "\\": "¶"},
+    **{
+        name: f" {name} "
+        for name in ["exp", "ln", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
+    },
+    "div": "÷",
+    "pi": "π",
+    "%": "%",
+    "\\": "¶",
 }
 _FRACTIONS = ("frac", "tfrac", "dfrac", "nicefrac")
 _TRANSPARENT = ("text", "mathrm", "textrm", "mathbf", "textbf", "emph", "textit", "boxed", "num")
@@ -66,7 +72,9 @@ def _one(node: Any, source: str) -> str:
     inner = _all(getattr(node, "nodelist", None) or [], source)
     if isinstance(node, latexwalker.LatexGroupNode):
         return inner if inner in (",", "") else f"({inner})"
-    if isinstance(node, latexwalker.LatexMathNode) or _MATH.match(getattr(node, "environmentname", "")):
+    if isinstance(node, latexwalker.LatexMathNode) or _MATH.match(
+        getattr(node, "environmentname", "")
+    ):
         return _tight(inner)
     return f" ; {inner} ; "
 

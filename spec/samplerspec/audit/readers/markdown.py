@@ -40,7 +40,9 @@ def _blank(match: re.Match[str]) -> str:
 
 def _add_inline(document: Document, passage: Passage) -> None:
     for comment in _COMMENT.finditer(passage.text):
-        document.comments.append(Passage(passage.at(comment.start()), comment[1] or comment[2] or ""))
+        document.comments.append(
+            Passage(passage.at(comment.start()), comment[1] or comment[2] or "")
+        )
     text = _EMPHASIS.sub(r"\2", _COMMENT.sub(_blank, passage.text))
     text = re.sub(r"\{math\}`([^`]*)`", r"$\1$", text)
     document.prose.append(Passage(passage.place, html.inline_text(text)))

@@ -8,7 +8,9 @@ from samplerspec.audit.document import START, Document, Passage
 from samplerspec.audit.readers.blocks import add_block, add_paragraphs, looks_like_python, parse
 
 _CONTINUES = re.compile(r"(else|elif|except|finally)\b|[)\]}]")
-_OPENS = re.compile(r"[^\W\d][\w., \[\]]*[-+*/]?=|[\w.]+\(|@\w|(def|class|for|while|if|with|try|from)\b")
+_OPENS = re.compile(
+    r"[^\W\d][\w., \[\]]*[-+*/]?=|[\w.]+\(|@\w|(def|class|for|while|if|with|try|from)\b"
+)
 _LONGEST_BRACKET = 40  # unindented lines that one open bracket or string may span
 
 

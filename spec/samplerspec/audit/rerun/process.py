@@ -29,7 +29,9 @@ def in_worker(task: str, document: Document, limits: Limits, *more: Any) -> tupl
     """What the generator `task` ("module:name") yields, and whether it came to its end."""
     with TemporaryDirectory(prefix="samplerspec-", ignore_cleanup_errors=True) as folder:
         job, results = Path(folder, "job"), Path(folder, "results")
-        job.write_bytes(pickle.dumps((task, str(document.path.resolve().parent), document, limits, more)))
+        job.write_bytes(
+            pickle.dumps((task, str(document.path.resolve().parent), document, limits, more))
+        )
         results.touch()
         threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
         worker = subprocess.Popen(

@@ -12,7 +12,9 @@ _seed_numpy, _seed_python = np.random.seed, random.seed
 _default_rng, _RandomState = np.random.default_rng, np.random.RandomState
 
 
-def _intercept(seed: Callable[..., None], modern: Callable[..., Any], legacy: Callable[..., Any]) -> None:
+def _intercept(
+    seed: Callable[..., None], modern: Callable[..., Any], legacy: Callable[..., Any]
+) -> None:
     """Replace NumPy's ways of seeding. Libraries must still recognise a RandomState."""
     methods = {
         "__call__": lambda _, seed=None: legacy(seed),
@@ -66,7 +68,9 @@ class SharedSeeds:
 
     def __init__(self) -> None:
         self.modern = _default_rng(0)
-        _intercept(lambda seed=None: None, lambda seed=None: self.modern, lambda _: np.random.mtrand._rand)
+        _intercept(
+            lambda seed=None: None, lambda seed=None: self.modern, lambda _: np.random.mtrand._rand
+        )
         vars(random).update(seed=lambda *_, **__: None)
         self.reset(0)
 

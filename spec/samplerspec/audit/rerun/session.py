@@ -85,7 +85,9 @@ class Session:
         self.seconds, self.home = seconds, os.getcwd()
         sys.modules["__main__"] = module = ModuleType("__main__")
         self.names: dict[str, Any] = vars(module)
-        self.names.update(get_ipython=MagicMock(), display=lambda *shown, **_: print(*map(repr, shown)))
+        self.names.update(
+            get_ipython=MagicMock(), display=lambda *shown, **_: print(*map(repr, shown))
+        )
         _stand_in_for_progress_bars()
 
     def __enter__(self) -> "Session":
@@ -140,7 +142,9 @@ class Session:
 
 def _defines(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Expr):
-        return not re.match(r"(print|plt|sns|ax\w*|fig|display)\b", ast.unparse(statement))
+        return not re.match(
+            r"(print|plt|sns|seaborn|pd|mpl|matplotlib|ax\w*|fig|display)\b", ast.unparse(statement)
+        )
     return not isinstance(statement, ast.Import | ast.ImportFrom)
 
 

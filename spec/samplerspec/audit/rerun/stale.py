@@ -12,9 +12,13 @@ from samplerspec.audit.rerun.seeds import AS_WRITTEN
 from samplerspec.audit.rerun.session import Outcome
 
 _CLOCK = re.compile(r"\btime\(\)|perf_counter|process_time|monotonic|timeit|datetime|default_timer")
-_DURATION = re.compile(r"(?i)time|elapsed|took|sec|\d ?[mµun]?s\b|speed|faster|temps|durée|zeit|秒|时|초|시간")
+_DURATION = re.compile(
+    r"(?i)time|elapsed|took|sec|\d ?[mµun]?s\b|speed|faster|temps|durée|zeit|秒|时|초|시간"
+)
 _MACHINE = re.compile(r"__version__|\b(sys|os|platform)\.\w|cpu_count|\b(id|hash)\(|getsizeof")
-_OTHER_GENERATORS = re.compile(r"\b(torch|jax|tensorflow|numba|secrets|pymc3?|PCG64|Philox|SFC64|MT19937|SeedSequence)\b|random\.Random\(|random_state")
+_OTHER_GENERATORS = re.compile(
+    r"\b(torch|jax|tensorflow|numba|secrets|pymc3?|PCG64|Philox|SFC64|MT19937|SeedSequence)\b|random\.Random\(|random_state"
+)
 _ROUNDING_ERROR = 1e-7
 
 
@@ -65,7 +69,9 @@ class _Position:
         return f"{len(self.others)} other seeds give {spread}"
 
 
-def check_output(listing: Listing, runs: list[Outcome], code: str, quoted: set[str]) -> Iterator[Finding]:
+def check_output(
+    listing: Listing, runs: list[Outcome], code: str, quoted: set[str]
+) -> Iterator[Finding]:
     """At most one finding of each rule and severity. `code` is all that has run so far."""
     tables = [aligned(listing.output, run.printed) for run in runs if not run.crashes]
     verdicts: dict[tuple[Severity, str], list[tuple[Passage, str]]] = {}
@@ -98,7 +104,7 @@ def _judge(
     if at.stored.agrees(at.fresh[0]):
         return _luck(at, quoted) if at.seeded else None
     differs = f"the stored output says {stored}, but the listing prints {at.fresh[0].text}"
-    doubtful = bool(_MACHINE.search(listing.code) or _CLOCK.search(listing.code) and at.varies)
+    doubtful = bool(_MACHINE.search(listing.code) or (_CLOCK.search(listing.code) and at.varies))
     doubtful |= max(abs(at.stored.number), abs(at.fresh[0].number)) < _ROUNDING_ERROR
     if at.varies:
         if at.beyond(1e-6) and not doubtful:

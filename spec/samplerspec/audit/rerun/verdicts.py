@@ -22,7 +22,9 @@ def check_listings(document: Document, limits: Limits) -> Iterator[Finding]:
     by_run: dict[int, list[Outcome]] = {}
     for run, outcome in results:
         by_run.setdefault(run, []).append(outcome)
-    quoted = {n.text.lstrip("-−") for p in document.prose for n in numbers_in(p.text) if n.figures > 2}
+    quoted = {
+        n.text.lstrip("-−") for p in document.prose for n in numbers_in(p.text) if n.figures > 2
+    }
     code, missing, sound = "", False, True
     for index, listing in enumerate(document.listings):
         outcomes = [run[index] for run in by_run.values() if index < len(run)]
@@ -43,7 +45,9 @@ def check_listings(document: Document, limits: Limits) -> Iterator[Finding]:
         missing |= any("ImportError" in crash.kinds for crash in outcomes[0].crashes)
         sound &= not any(crash.defines for crash in outcomes[0].crashes)
         sound &= not (listing.skipped and "=" in listing.code and listing.executable)
-        missing |= listing.skipped or bool(re.search(r"(?m)^\s*(%run|%load|%%|%pylab|!)(?!time)", listing.code))
+        missing |= listing.skipped or bool(
+            re.search(r"(?m)^\s*(%run|%load|%%|%pylab|!)(?!time)", listing.code)
+        )
 
 
 def _crash_finding(listing: Listing, outcomes: list[Outcome], code: str, knock_on: bool) -> Finding:
@@ -59,7 +63,9 @@ def _crash_finding(listing: Listing, outcomes: list[Outcome], code: str, knock_o
 def _blame(
     listing: Listing, crash: Crash, outcomes: list[Outcome], code: str, knock_on: bool
 ) -> tuple[Severity, str]:
-    installed = "ModuleNotFoundError" in crash.kinds and re.match(r"(numpy|scipy)\.", crash.name or "")
+    installed = "ModuleNotFoundError" in crash.kinds and re.match(
+        r"(numpy|scipy)\.", crash.name or ""
+    )
     if (_ENVIRONMENT & set(crash.kinds) and not installed) or _needs_tool(crash):
         return "warning", " (it needs something that this run lacks)"
     if knock_on and (crash.kinds[0] == "NameError" or not _is_removed(crash)):
@@ -78,7 +84,9 @@ def _blame(
 
 
 def _needs_tool(crash: Crash) -> bool:
-    return bool(re.search(r"(?i)ffmpeg|latex|MovieWriter|MagicMock|backend|pickle|'await'", crash.message))
+    return bool(
+        re.search(r"(?i)ffmpeg|latex|MovieWriter|MagicMock|backend|pickle|'await'", crash.message)
+    )
 
 
 def _is_removed(crash: Crash) -> bool:

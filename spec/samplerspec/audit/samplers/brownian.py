@@ -6,7 +6,7 @@ import numpy as np
 
 from samplerspec.audit.document import Finding
 from samplerspec.audit.samplers import names
-from samplerspec.audit.samplers.routine import Routine, Unbound, settings, spoken
+from samplerspec.audit.samplers.routine import NO_TARGET, Routine, Unbound, settings, spoken
 from samplerspec.audit.samplers.values import Path, leaves
 
 _SEEDS = 3
@@ -18,16 +18,18 @@ def judge_increments(routine: Routine) -> Finding:
     steps = [name for name in knobs if names.TIME_STEP(name)]
     described = names.LANGEVIN.within(f"{definition.name} {definition.source} {definition.context}")
     if len(steps) != 1 or not described:
-        raise Unbound("it calls no energy, density or gradient")
+        raise Unbound(NO_TARGET)
     step = steps[0]
     long, short = (_first_noise(routine, step, knobs[step] * factor) for factor in (1, 0.5))
     powers = [log(long[path] / short[path], 2) for path in long.keys() & short.keys()]
     # A position that integrates a noisy velocity has the power 3/2, and tells nothing.
     if any(abs(power - 0.5) < 0.1 for power in powers):
-        message = f"has noise that grows like the root of {spoken(step)}; its temperature was not judged"
+        message = (
+            f"has noise that grows like the root of {spoken(step)}; its temperature was not judged"
+        )
         return definition.says("note", "sampler.passed", message)
     if not any(abs(power - 1) < 0.02 for power in powers):
-        raise Unbound("it calls no energy, density or gradient")
+        raise Unbound(NO_TARGET)
     message = f"has noise that grows like {spoken(step)}, but should grow like its square root"
     return definition.says("error", "sampler.noise", message)
 

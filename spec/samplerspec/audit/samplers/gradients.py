@@ -17,8 +17,14 @@ from samplerspec.audit.samplers.values import numeric, same, scalar
 from samplerspec.audit.samplers.watch import Call, invoke
 from samplerspec.evidence.seeds import generator
 
-_DERIVATIVE = re.compile(r"grad(ient)?e?|score|forces?|deriv\w*|nabla|prime|kraft|fuerza|\bd ?[xyqr]$|^d(?= |[uvehf]\b|[uve]d|log|pot)|\b(of|de|fn|func\w*|compute|calc\w*|get)\b")
-_GENERIC = re.compile(r"(neg\w*|minus)?(log|ln)?(u|v|e|h|p|pi|f|energ\w*|énergie|poten\w*|hamiltonian|prob\w*|dens\w*|pdf|target|cible|post\w*)*")
+_DERIVATIVE = re.compile(
+    r"grad(ient)?e?|score|forces?|deriv\w*|nabla|prime|kraft|fuerza|\bd ?[xyqr]$"
+    r"|^d(?= |[uvehf]\b|[uve]d|log|pot)|\b(of|de|fn|func\w*|compute|calc\w*|get)\b"
+)
+_GENERIC = re.compile(
+    r"(neg\w*|minus)?(log|ln)?(u|v|e|h|p|pi|f|energ\w*|énergie|poten\w*|hamiltonian"
+    r"|prob\w*|dens\w*|pdf|target|cible|post\w*)*"
+)
 _POINTS = 8
 
 
@@ -35,7 +41,9 @@ class Function:
 
     def of(self, slots: tuple[str, ...], shared: Mapping[str, Any]) -> Hook:
         arguments: dict[int | str, Any] = {**self.given, **shared}
-        return Hook(Call(self.function.__code__, self.definition.name, self.function, arguments, ()), slots)
+        return Hook(
+            Call(self.function.__code__, self.definition.name, self.function, arguments, ()), slots
+        )
 
 
 def described(bench: Bench, function: Any, call: Call | None) -> Function | None:
@@ -60,7 +68,10 @@ class Comparison:
 
     def misses(self, factor: float) -> Array:
         scale = np.abs(self.written).max(axis=1) + np.abs(factor * self.measured).max(axis=1)
-        return np.asarray(np.abs(self.written - factor * self.measured).max(axis=1) / (scale + 1e-3 * scale.mean()))
+        return np.asarray(
+            np.abs(self.written - factor * self.measured).max(axis=1)
+            / (scale + 1e-3 * scale.mean())
+        )
 
     def fits(self, factor: float) -> bool:
         return bool(np.mean(self.misses(factor) > 0.005) < 0.3)
@@ -72,7 +83,9 @@ def _compare(energy: Callable[[Array], float], gradient: Hook) -> Comparison | N
     rows = []
     for attempt in range(4 * _POINTS):
         size = np.abs(start).mean() or 1.0
-        x = start.ravel() + size * 0.6 ** (attempt // _POINTS * 2 + 1) * rng.standard_normal(start.size)
+        x = start.ravel() + size * 0.6 ** (attempt // _POINTS * 2 + 1) * rng.standard_normal(
+            start.size
+        )
         try:
             coarse, fine = (
                 np.array([energy(x + h * d) - energy(x - h * d) for d in directions]) / (2 * h)
@@ -81,7 +94,11 @@ def _compare(energy: Callable[[Array], float], gradient: Hook) -> Comparison | N
             written = directions @ gradient(x).ravel()
         except (ArithmeticError, ValueError):
             continue
-        if np.isfinite([written, fine]).all() and fine.any() and np.allclose(coarse, fine, rtol=1e-3, atol=1e-5 * np.abs(fine).max()):
+        if (
+            np.isfinite([written, fine]).all()
+            and fine.any()
+            and np.allclose(coarse, fine, rtol=1e-3, atol=1e-5 * np.abs(fine).max())
+        ):
             rows.append((x, written, fine))
         if len(rows) == _POINTS:
             return Comparison(*map(np.array, zip(*rows, strict=True)))
@@ -91,22 +108,39 @@ def _compare(energy: Callable[[Array], float], gradient: Hook) -> Comparison | N
 def _comparisons(energy: Function, gradient: Function) -> Iterator[Comparison]:
     """By every argument that might be the position, and of the energy's logarithm too."""
     own, others = list(gradient.given), list(inspect.signature(energy.function).parameters)
-    alias = dict(zip(own, others, strict=False)) if not set(own) & set(others) or len(own) == 1 else {}
+    alias = (
+        dict(zip(own, others, strict=False)) if not set(own) & set(others) or len(own) == 1 else {}
+    )
     alias = {name: name if name in others else alias.get(name, "") for name in own}
     if own and others and not alias[own[0]] and others[0] not in own:
         alias[own[0]] = others[0]
     shared = {alias[name]: value for name, value in gradient.given.items() if alias[name]}
-    shared |= {name: 0 * np.asarray(gradient.given[own[0]], dtype=float) for name in others if name not in shared | energy.given and names.MOMENTUM(name)}
+    shared |= {
+        name: 0 * np.asarray(gradient.given[own[0]], dtype=float)
+        for name in others
+        if name not in shared | energy.given and names.MOMENTUM(name)
+    }
     numbers = [name for name in own if alias[name] and numeric(gradient.given[name]) is not None]
     scalars = tuple(name for name in numbers if scalar(gradient.given[name]) is not None)
-    for slots in [*((name,) for name in numbers), *(scalars[:n] for n in (2, 3) if scalars[n - 1 :])]:
+    for slots in [
+        *((name,) for name in numbers),
+        *(scalars[:n] for n in (2, 3) if scalars[n - 1 :]),
+    ]:
         g, f = gradient.of(slots, {}), energy.of(tuple(alias[name] for name in slots), shared)
         try:
             value = f(g.start)
-            if g(g.start).size != g.start.size or not same(g(g.start), g(g.start)) or not same(value, f(g.start)):
+            if (
+                g(g.start).size != g.start.size
+                or not same(g(g.start), g(g.start))
+                or not same(value, f(g.start))
+            ):
                 continue
             forms: list[Any] = [np.positive, np.log] if (value > 0).all() else [np.positive]
-            if names.OF_LOG_DENSITY(gradient.definition.name) and not names.LOG_DENSITY(energy.definition.name) and names.DENSITY(energy.definition.name):
+            if (
+                names.OF_LOG_DENSITY(gradient.definition.name)
+                and not names.LOG_DENSITY(energy.definition.name)
+                and names.DENSITY(energy.definition.name)
+            ):
                 forms.reverse()
             for form in forms:
                 if found := _compare(lambda x: float(form(f(x)).sum()), g):  # noqa: B023
@@ -115,15 +149,23 @@ def _comparisons(energy: Function, gradient: Function) -> Iterator[Comparison]:
             continue  # the two do not take the same arguments
 
 
-def judge_gradient(bench: Bench, gradient: Function, energies: list[Function], together: set[Any]) -> Finding | None:
+def judge_gradient(
+    bench: Bench, gradient: Function, energies: list[Function], together: set[Any]
+) -> Finding | None:
     """`together` holds the code of the functions that were called in the same statement."""
     says, suspects = gradient.definition.says, []
     for energy in energies:
         comparisons = list(_comparisons(energy, gradient))
         for comparison in comparisons:
             factor = comparison.factor
-            if comparison.fits(np.sign(factor)) or (comparison.fits(factor) and _explained(bench, gradient, energy, factor)):
-                return says("note", "gradient.passed", f"agrees with finite differences of {energy.definition.name}")
+            if comparison.fits(np.sign(factor)) or (
+                comparison.fits(factor) and _explained(bench, gradient, energy, factor)
+            ):
+                return says(
+                    "note",
+                    "gradient.passed",
+                    f"agrees with finite differences of {energy.definition.name}",
+                )
         if comparisons and _is_pair(bench, gradient, energy, together):
             suspects.append((energy.stem != gradient.stem, energy.definition.name, comparisons[0]))
     if not suspects:
@@ -132,11 +174,15 @@ def judge_gradient(bench: Bench, gradient: Function, energies: list[Function], t
     sign = np.sign(comparison.factor) or 1.0
     k = int(np.argmax(comparison.misses(sign)))
     point, written, measured = (
-        ", ".join(f"{v:.4g}" for v in row[:6]) for row in (comparison.points[k], comparison.written[k], sign * comparison.measured[k])
+        ", ".join(f"{v:.4g}" for v in row[:6])
+        for row in (comparison.points[k], comparison.written[k], sign * comparison.measured[k])
     )
     where = f"at ({point})" if comparison.points.shape[1] <= 6 else "along four random directions"
-    message = f"is not the gradient of {name}: {where} it gives ({written}), but finite differences give ({measured})"
-    altered = re.search(r"clip|minimum|maximum|approx|\bmin\(|\bmax\(|\bnorm\(g", gradient.definition.source)
+    values = f"it gives ({written}), but finite differences give ({measured})"
+    message = f"is not the gradient of {name}: {where} {values}"
+    altered = re.search(
+        r"clip|minimum|maximum|approx|\bmin\(|\bmax\(|\bnorm\(g", gradient.definition.source
+    )
     return says("warning" if altered else "error", "gradient.mismatch", message)
 
 
@@ -149,12 +195,19 @@ def _is_pair(bench: Bench, gradient: Function, energy: Function, together: set[A
     if energy.definition.name in globals_of(code) and gradient.stem != energy.stem:
         return False
     extra = set(list(gradient.given)[1:]) - set(other.co_varnames) - globals_of(other)
-    generic = bool(_GENERIC.fullmatch(gradient.stem) and _GENERIC.fullmatch(energy.stem) and energy.stem)
+    generic = bool(
+        _GENERIC.fullmatch(gradient.stem) and _GENERIC.fullmatch(energy.stem) and energy.stem
+    )
     if gradient.stem == energy.stem:
-        return (near or unique) and not extra and (generic or "grad" in gradient.definition.name.lower())
-    stems = sorted([gradient.stem, energy.stem], key=len)
-    qualified = [_GENERIC.sub("", w) for w in names.words(energy.definition.name).split() if not _GENERIC.fullmatch(w)]
-    tagged = bool(stems[0]) and "".join(w for w in names.words(energy.definition.name).split() if not _GENERIC.fullmatch(w)) == gradient.stem and bool(qualified)
+        return (
+            (near or unique)
+            and not extra
+            and (generic or "grad" in gradient.definition.name.lower())
+        )
+    own_words = [
+        w for w in names.words(energy.definition.name).split() if not _GENERIC.fullmatch(w)
+    ]
+    tagged = bool(own_words) and "".join(own_words) == gradient.stem  # as lj_force, lj_potential
     return near and not extra and (generic or tagged)
 
 
@@ -162,6 +215,14 @@ def _explained(bench: Bench, gradient: Function, energy: Function, factor: float
     """A constant factor may be a temperature, a mass or a mean, if the names leave room for one."""
     read = globals_of(gradient.function.__code__) | globals_of(energy.function.__code__)
     known = {**{name: bench.names.get(name) for name in read}, **energy.given, **gradient.given}
-    constants = [v for n, v in known.items() if (names.TEMPERATURE(n) or names.MASS(n) or names.FRICTION(n)) and scalar(v)]
-    constants += [len(a) for v in known.values() if (a := numeric(v)) is not None and a.ndim and len(a) > 4]
-    return any(np.isclose(abs(factor), abs(c) ** way, rtol=1e-3) for c in constants for way in (1.0, -1.0))
+    constants = [
+        v
+        for n, v in known.items()
+        if (names.TEMPERATURE(n) or names.MASS(n) or names.FRICTION(n)) and scalar(v)
+    ]
+    constants += [
+        len(a) for v in known.values() if (a := numeric(v)) is not None and a.ndim and len(a) > 4
+    ]
+    return any(
+        np.isclose(abs(factor), abs(c) ** way, rtol=1e-3) for c in constants for way in (1.0, -1.0)
+    )

@@ -17,9 +17,13 @@ _STARTS = (np.array([0.6, 0.3]), 0.6, np.array([0.6, 0.3, 0.8]))
 
 def guessed_calls(bench: Bench, function: Any) -> Iterator[Call]:
     parameters = inspect.signature(function).parameters.values()
-    required = [p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD]
+    required = [
+        p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD
+    ]
     for start in _STARTS:
-        arguments: dict[int | str, Any] = {name: _value(bench, name, start, name == required[0]) for name in required}
+        arguments: dict[int | str, Any] = {
+            name: _value(bench, name, start, name == required[0]) for name in required
+        }
         if all(value is not None for value in arguments.values()):
             yield Call(function.__code__, function.__name__, function, arguments, ())
 
@@ -33,8 +37,16 @@ def _value(bench: Bench, name: str, start: Any, first: bool) -> Any:
         down = names.OF_LOG_DENSITY(name) or names.FORCE(name)
         up = names.words(name).endswith(("u", "v", "energy", "potential"))
         sign = -1 if down else 1
-        return partial(lambda x: sign * target.grad(np.ravel(x)).reshape(np.shape(x))) if down or up else None
-    if names.STEP(name) or (names.WIDTH(name) and "prop" not in name) or name.endswith(("sd", "std")):
+        return (
+            partial(lambda x: sign * target.grad(np.ravel(x)).reshape(np.shape(x)))
+            if down or up
+            else None
+        )
+    if (
+        names.STEP(name)
+        or (names.WIDTH(name) and "prop" not in name)
+        or name.endswith(("sd", "std"))
+    ):
         return 0.3
     if names.START(name) or names.MOMENTUM(name):
         return start

@@ -32,7 +32,11 @@ class Hook:
     @property
     def name(self) -> str:
         own = getattr(self.call.function, "__name__", "<")
-        return own if isinstance(self.key, CodeType) and own.isidentifier() and own != "__call__" else self.call.label
+        return (
+            own
+            if isinstance(self.key, CodeType) and own.isidentifier() and own != "__call__"
+            else self.call.label
+        )
 
     @property
     def start(self) -> Array:
@@ -40,7 +44,11 @@ class Hook:
 
     @property
     def reads(self) -> set[str]:
-        return globals_of(self.key) | set(self.key.co_varnames) if isinstance(self.key, CodeType) else set()
+        return (
+            globals_of(self.key) | set(self.key.co_varnames)
+            if isinstance(self.key, CodeType)
+            else set()
+        )
 
     def point(self, arguments: dict[int | str, Any]) -> Array:
         values = [arguments[slot] for slot in self.slots]
@@ -52,8 +60,9 @@ class Hook:
     def __call__(self, x: Any) -> Array:
         parts = np.ravel(x) if self.slots[1:] else [x]
         given = self.call.arguments
-        placed = {slot: like(given[slot], part) for slot, part in zip(self.slots, parts, strict=True)}
-        placed |= {s: int(v) for s, v in placed.items() if isinstance(given[s], int | np.integer) and v % 1 == 0 and v >= 0}
+        placed = {
+            slot: like(given[slot], part) for slot, part in zip(self.slots, parts, strict=True)
+        }
         return np.asarray(invoke(self.call.function, given | placed), dtype=float)
 
     def replaced(self, function: Callable[[Array], Any]) -> dict[Hashable, Callable[..., Any]]:
@@ -109,8 +118,14 @@ def _hook(calls: list[Call]) -> Hook | None:
     first, result = calls[0], numeric(calls[0].result)
     if result is None or any(call.arguments.keys() != first.arguments.keys() for call in calls):
         return None
-    varying = [s for s, v in first.arguments.items() if not all(same(v, c.arguments[s]) for c in calls)]
-    shapes = {slot: np.shape(first.arguments[slot]) for slot in varying if numeric(first.arguments[slot]) is not None}
+    varying = [
+        s for s, v in first.arguments.items() if not all(same(v, c.arguments[s]) for c in calls)
+    ]
+    shapes = {
+        slot: np.shape(first.arguments[slot])
+        for slot in varying
+        if numeric(first.arguments[slot]) is not None
+    }
     if not varying and len(calls) <= 2:
         varying = [s for s, v in first.arguments.items() if numeric(v) is not None][:1]
     if not varying or (len(varying) > 1 and len(shapes) < len(varying)):
@@ -118,16 +133,23 @@ def _hook(calls: list[Call]) -> Hook | None:
     if len(varying) == 1:
         hook = Hook(first, tuple(varying))
     elif result.shape in shapes.values() and (result.ndim or names.GRADIENT(first.label)):
-        hook = Hook(first, (next(s for s in shapes if shapes[s] == result.shape),), conditioned=True)
+        hook = Hook(
+            first, (next(s for s in shapes if shapes[s] == result.shape),), conditioned=True
+        )
     elif all(scalar(first.arguments[slot]) is not None for slot in varying):
         hook = Hook(first, tuple(varying))
     else:
         return None
+    return hook if hook.conditioned or _is_deterministic(hook) else None
+
+
+def _is_deterministic(hook: Hook) -> bool:
+    """A proposal is a function of position too, but a random one."""
     try:
-        # A proposal is a function of position too, but a random one.
-        return hook if hook.conditioned or np.allclose(hook(hook.start), result, equal_nan=True) and same(hook(hook.start), hook(hook.start)) else None
+        values = [hook(hook.start) for _ in range(12)]
+        return all(np.allclose(value, hook.call.result, equal_nan=True) for value in values)
     except Exception:
-        return None
+        return False
 
 
 def _is_energy(hook: Hook) -> bool:
@@ -141,7 +163,7 @@ def _is_gradient(routine: Routine, hook: Hook) -> bool:
         return False
     if hook.conditioned or names.GRADIENT(hook.name) or names.GRADIENT(hook.call.label):
         return True
-    nudged = hook.replaced(lambda x: hook(x) * (1 + 1e-7) + 1e-9 * (hook(x) == 0) * bool(hook.start.ndim))
+    nudged = hook.replaced(lambda x: hook(x) * (1 + 1e-7))
     runs = [routine.run(seed=3, swaps=s, limit=12, record=True, repeat=True) for s in ({}, nudged)]
     before, after = (hook.points(run) for run in runs)
     if len(before) < 3:
@@ -154,7 +176,9 @@ def orientation(gradient: Hook) -> int:
     start, rng, signs = gradient.start, generator("orientation"), set()
     for radius in (1e2, 1e3):
         for way in (1, -1) * 3:
-            away = way * radius * (1 + np.abs(start).max()) * np.abs(rng.standard_normal(start.shape))
+            away = (
+                way * radius * (1 + np.abs(start).max()) * np.abs(rng.standard_normal(start.shape))
+            )
             if way > 0 and start.size > 1:
                 away *= rng.choice([-1, 1], start.shape)
             try:
@@ -163,3 +187,10 @@ def orientation(gradient: Hook) -> int:
                 continue
             signs |= {int(np.sign(outward))} if np.isfinite(outward) and outward else set()
     return signs.pop() if len(signs) == 1 and not {"sin", "cos"} & gradient.reads else 0
+
+
+def named_orientation(gradient: Hook) -> int:
+    """What its name says. Mechanics may have a potential that repels, so there both must agree."""
+    if names.FORCE(gradient.name) or names.OF_LOG_DENSITY(gradient.name):
+        return -1
+    return int(names.GRADIENT(gradient.name))

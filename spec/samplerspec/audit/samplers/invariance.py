@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from time import process_time
 
 import numpy as np
 from scipy.special import ndtri
@@ -17,6 +18,7 @@ from samplerspec.evidence.tally import Verdict
 TOLERANCE = 0.1
 _ALLOWANCE = 0.03  # for the quadrature, and for the finite pool of draws
 _WORK = 120_000  # calls, for a test that sees nothing; a suspicious one gets five times as many
+_SECONDS = 3  # of CPU, likewise, which only a slow target reaches first
 _BATCH = 50
 
 
@@ -28,15 +30,22 @@ class Scores:
         self.levels = np.linspace(0.0005, 0.9995, 500)
         sample = pool[: 1_000_000 // pool.shape[1] * 2]
         self.quantiles = np.quantile(sample @ self.axes, self.levels, axis=0).T
+        # How crowded each part of an axis is: this sees a barrier fill in, which moments do not.
+        gaps = np.log(np.diff(self.quantiles[0, ::20]) + 1e-12)
+        self.crowding = (gaps - gaps.mean()) / max(gaps.std(), 0.1)
         self.centre = np.zeros(1)
         self.centre = self(sample).mean(axis=0)
 
     def __call__(self, states: Array) -> Array:
-        columns = zip((states @ self.axes).T, self.quantiles, strict=True)
+        along = (states @ self.axes).T
+        columns = zip(along, self.quantiles, strict=True)
         z = np.array([np.interp(u, quantiles, ndtri(self.levels)) for u, quantiles in columns]).T
         ends = z[:, sorted({0, z.shape[1] - 1})]
-        pooled = np.mean(z * z, axis=1, keepdims=True)[:, : z.shape[1] - 1]
-        return np.asarray(np.hstack([ends, ends * ends, pooled]) - self.centre)
+        if len(along) == 1:
+            extra = np.interp(along[0], self.quantiles[0, 10:-20:20], self.crowding)
+        else:
+            extra = np.mean(z * z, axis=1)
+        return np.asarray(np.column_stack([ends, ends * ends, extra]) - self.centre)
 
 
 @dataclass
@@ -70,12 +79,23 @@ class Invariance:
         return float(np.mean(shares))
 
     def verdict(self) -> Verdict:
+        verdict = self._settle()
+        # The sampler itself may bound its states, which is a prior and not a fault.
+        if verdict == "fail" and (fenced := self._fenced_in()) is not None:
+            again = Invariance(self.chain, fenced, self.bounds)._settle()
+            return "fail" if again == "fail" else "inconclusive"
+        return verdict
+
+    def _settle(self) -> Verdict:
         self.ledger.settle([self._batches()])
         return self.ledger.verdict
 
+    def _patience(self) -> int:
+        return 5 if any(tally.suspicious for tally in self.ledger.tallies.values()) else 1
+
     def _batches(self) -> Iterator[list[Observation]]:
-        scores, spent = Scores(self.pool), 0
-        while spent < _WORK * (5 if any(t.suspicious for t in self.ledger.tallies.values()) else 1):
+        scores, spent, started = Scores(self.pool), 0, process_time()
+        while max(spent / _WORK, (process_time() - started) / _SECONDS) < self._patience():
             before, after = [], []
             for _ in range(_BATCH):
                 start, states, work = self.sample()
@@ -89,15 +109,20 @@ class Invariance:
             # A slow chain shows its fault sooner against its own start.
             yield [
                 *(mean(f"level {k}", v, 0, TOLERANCE, _ALLOWANCE) for k, v in enumerate(levels)),
-                *(mean(f"drift {k}", v, 0, TOLERANCE, _ALLOWANCE / 2).optional() for k, v in enumerate(drifts)),
+                *(
+                    mean(f"drift {k}", v, 0, TOLERANCE, _ALLOWANCE / 2).optional()
+                    for k, v in enumerate(drifts)
+                ),
             ]
 
-    def fenced_in(self) -> Array | None:
+    def _fenced_in(self) -> Array | None:
         """The draws within the box that the chain moves in, if it shuts out a part of the law."""
         arrivals = np.concatenate(self.arrivals)
         if len(arrivals) < 200:
             return None
-        inside = ((arrivals.min(axis=0) <= self.pool) & (self.pool <= arrivals.max(axis=0))).all(axis=1)
+        inside = ((arrivals.min(axis=0) <= self.pool) & (self.pool <= arrivals.max(axis=0))).all(
+            axis=1
+        )
         return self.pool[inside] if 0.05 < inside.mean() < 0.995 and self.dim <= 3 else None
 
     def discrepancy(self) -> str:
@@ -106,7 +131,9 @@ class Invariance:
         shift = np.abs(got.mean(axis=0) - due.mean(axis=0)) / due.std(axis=0)
         k = int(np.argmax(shift + np.abs(np.log(got.std(axis=0) / due.std(axis=0)))))
         where = "" if self.dim == 1 else " along one principal axis"
+        decimals = 1 - int(np.floor(np.log10(due[:, k].std())))
+        means = [f"{round(each[:, k].mean(), decimals) + 0:g}" for each in (got, due)]
         return (
-            f"a few steps give mean {got[:, k].mean():.3g} and variance {got[:, k].var():.3g}{where}, "
-            f"which should be {round(due[:, k].mean(), 2 - int(np.log10(due[:, k].std()))) + 0:.3g} and {due[:, k].var():.3g}"
+            f"a few steps give mean {means[0]} and variance {got[:, k].var():.3g}{where}, "
+            f"which should be {means[1]} and {due[:, k].var():.3g}"
         )

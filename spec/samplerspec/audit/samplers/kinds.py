@@ -14,7 +14,7 @@ from samplerspec.audit.samplers.langevin import judge_langevin
 from samplerspec.audit.samplers.metropolis import judge_chain, judge_metropolis
 from samplerspec.audit.samplers.readings import EVERYWHERE, Reading, log_density
 from samplerspec.audit.samplers.response import check_direction
-from samplerspec.audit.samplers.routine import Routine, Unbound
+from samplerspec.audit.samplers.routine import NO_TARGET, Routine, Unbound
 from samplerspec.audit.samplers.watch import Call
 
 Verdict = tuple[str, Finding]
@@ -23,7 +23,10 @@ Verdict = tuple[str, Finding]
 
 def judge(routine: Routine, inner: list[Verdict]) -> Verdict | None:
     """`inner` holds the verdicts on what it calls. None means that nothing is left to judge."""
-    if any(kind != "integrator" and (kind != "metropolis" or found.rule != "sampler.passed") for kind, found in inner):
+    if any(
+        kind != "integrator" and (kind != "metropolis" or found.rule != "sampler.passed")
+        for kind, found in inner
+    ):
         return None
     random = any(scripts.draws(part.node) for part in routine.parts)
     if not random and (inner or not routine.callees):
@@ -54,11 +57,13 @@ def judge(routine: Routine, inner: list[Verdict]) -> Verdict | None:
 
 def _with_accept_test(routine: Routine, hooks: Hooks, inner: list[Verdict]) -> Finding:
     if not hooks.energies and not hooks.gradients:
-        raise Unbound("it calls no energy, density or gradient")
-    named = any(names.SAMPLER(part.name) and not names.LEAPFROG(part.name) for part in routine.parts)
+        raise Unbound(NO_TARGET)
+    named = any(
+        names.SAMPLER(part.name) and not names.LEAPFROG(part.name) for part in routine.parts
+    )
     if not hooks.energies and not named and "exp" not in routine.definition.source:
         raise Unbound("it tosses a coin, but calls no energy to toss it by")
-    if len(hooks.gradients) == 1 and (uphill := check_direction(routine, hooks.gradients[0], sampling=True)):
+    if len(hooks.gradients) == 1 and (uphill := check_direction(routine, hooks.gradients[0])):
         return uphill
     return judge_metropolis(routine, hooks, thorough=all(kind != "metropolis" for kind, _ in inner))
 
@@ -67,7 +72,9 @@ def judge_declared(routine: Routine, declaration: Declaration) -> Finding:
     """A chain whose start and target the author has named."""
     inputs, function = routine.inputs(set()), routine.bench.names.get(declaration.target)
     if declaration.state not in inputs or not callable(function):
-        raise Unbound(f"it has no parameter {declaration.state}, or {declaration.target} is no function")
+        raise Unbound(
+            f"it has no parameter {declaration.state}, or {declaration.target} is no function"
+        )
     start = inputs[declaration.state]
     target = Hook(Call(declaration.target, declaration.target, function, {0: start}, ()), (0,))
     density = log_density((target,), declaration.form, declaration.kT)

@@ -17,7 +17,10 @@ _LARGEST_GAUSSIAN = 200
 
 
 def gaussian_draws(centre: Array, precision: Array) -> Array | None:
-    if not np.isfinite(precision).all() or np.linalg.eigvalsh(precision)[0] <= 1e-9 * np.abs(precision).max():
+    if (
+        not np.isfinite(precision).all()
+        or np.linalg.eigvalsh(precision)[0] <= 1e-9 * np.abs(precision).max()
+    ):
         return None
     noise = generator("pool").standard_normal((min(_POOL, 4_000_000 // len(centre)), len(centre)))
     return np.asarray(centre + noise @ np.linalg.inv(np.linalg.cholesky(precision)))
@@ -37,7 +40,9 @@ def draws_by_gradient(gradient: Callable[[Array], Array], start: Array) -> Array
     return gaussian_draws(start - np.linalg.solve(slope, at_start), slope * np.sign(slope[0, 0]))
 
 
-def draws(log_density: LogDensity, start: Array, bounds: tuple[float, float], whole: bool) -> Array | None:
+def draws(
+    log_density: LogDensity, start: Array, bounds: tuple[float, float], whole: bool
+) -> Array | None:
     """None unless the density can be normalised, between `bounds` in every coordinate."""
     if whole:
         return _on_integers(log_density, start) if start.size == 1 else None
@@ -50,7 +55,10 @@ def _quadratic(f: LogDensity, start: Array) -> tuple[Array, Array] | None:
     """The centre and the precision, if the log density is a parabola along every line tried."""
     for direction in generator("parabola").standard_normal((6, start.size)):
         values = np.array([f(start + t * direction) for t in (-4, -2, 0, 2, 4)])
-        if not np.isfinite(values).all() or np.abs(np.diff(values, 3)).max() > 1e-8 * np.abs(values).max():
+        if (
+            not np.isfinite(values).all()
+            or np.abs(np.diff(values, 3)).max() > 1e-8 * np.abs(values).max()
+        ):
             return None
     if start.size > _LARGEST_GAUSSIAN:
         return None
@@ -113,7 +121,9 @@ def _inside(f: LogDensity, points: Array, bounds: tuple[float, float]) -> Array:
     """Without the draws that a cell on the edge of the support put outside it."""
     order = np.argsort(points[:, 0])
     edges = np.concatenate([order[: len(order) // 100], order[-len(order) // 100 :]])
-    outside = [i for i in edges if not (bounds[0] < points[i, 0] < bounds[1] and f(points[i]) > -np.inf)]
+    outside = [
+        i for i in edges if not (bounds[0] < points[i, 0] < bounds[1] and f(points[i]) > -np.inf)
+    ]
     return np.delete(points, outside, axis=0)
 
 

@@ -23,9 +23,12 @@ class Hint:
 
 TIME_STEP = Hint(r"^(dt|delta t|δt|time ?step|dtau)$")
 STEP = Hint(
-    r"^(h|dt|ds|tau|eta|eps\w*|lr|delta|pas|paso|[ηετ]|δt|delta t|dtau|alpha)$|step(?!s)|learning|schritt|步长"
+    r"^(h|dt|ds|tau|eta|eps\w*|lr|delta|pas|paso|[ηετ]|δt|delta t|dtau|alpha)$"
+    r"|step(?!s)|learning|schritt|步长"
 )
-WIDTH = Hint(r"^(s|w|sd|dx)$|sig|σ|scale|width|std|\bsd\b|prop|jump|radius|ecart|écart|largeur|amplitude|max")
+WIDTH = Hint(
+    r"^(s|w|sd|dx)$|sig|σ|scale|width|std|\bsd\b|prop|jump|radius|ecart|écart|largeur|amplitude|max"
+)
 TEMPERATURE = Hint(r"^(k ?b? ?t|t|temp\w*|[βT]|beta|inv temp\w*)$|temperat|températ|温度|온도")
 SURELY_TEMPERATURE = Hint(r"^k ?b? ?t$|temperat|températ")
 INVERSE = Hint(r"beta|β|inv")
@@ -33,12 +36,18 @@ BOLTZMANN = Hint(r"^k ?b?$|boltz")
 FRICTION = Hint(r"^(gamma|zeta|xi|[γζ])$|frict|damp|drag|frottement|mobil")
 MASS = Hint(r"^m$|mass")
 MOMENTUM = Hint(r"^[pvr] ?(0|init\w*|current|old)?$|mom|vel")
-START = Hint(r"^(x|q|z|w|theta|θ|pos\w*|state|y) ?(0|init\w*|start|current)?$|init|start|^current")
+START = Hint(
+    r"^(x|q|z|w|theta|θ|pos\w*|state|y) ?(0|init\w*|start|current|old|prev)?$|init|start|^current"
+)
 COUNT = Hint(r"^(n|l|t|m)$|^(n|num|nb) ?\w|steps|iter|samples|draws|size$")
+TRAJECTORY = Hint(r"^l$|leap|traj|path|^(n|num|nb) ?(steps|pas)$|^steps$")
 BURN_IN = Hint(r"burn|warm|discard|equil")
 SCHEDULE = Hint(r"beta|alpha|[αβ]|abar|\bab\b")
 
-GRADIENT = Hint(r"grad|score|force|deriv|nabla|prime|accel|drift|∇|kraft|fuerza|^d ?(u|v|e|h|f|log\w*|pot\w*)( ?d ?\w+)?$|^d log")
+GRADIENT = Hint(
+    r"grad|score|force|deriv|nabla|prime|accel|drift|∇|kraft|fuerza"
+    r"|^d ?(u|v|e|h|f|log\w*|pot\w*)( ?d ?\w+)?$|^d log"
+)
 OF_LOG_DENSITY = Hint(r"^(?!.*(neg|minus|nll)).*(score|log)")
 LOG_DENSITY = Hint(r"^(?!.*(neg|minus|nll))(log|ln|lp\b)|log ?(p|d|t)")
 ENERGY = Hint(r"^(u|v|e|h|nll)$|energ|énerg|poten|hamilton|neg\w* ?log|action")
@@ -49,8 +58,13 @@ FORCE = Hint(r"force|accel|kraft|fuerza")
 
 LEAPFROG = Hint(r"leap ?frog|verlet|saute ?mouton|st[oö]e?rmer|蛙跳")
 INTEGRATOR = Hint(rf"{LEAPFROG.pattern}|euler|runge|rk\d|integr|symplect")
-LANGEVIN = Hint(r"langevin|brown|sgld|\bula\b|baoab|wiener|ornstein|maruyama|\bsde\b|朗之万|郎之万|布朗|랑주뱅|랑제뱅|브라운|ランジュバン|ブラウン|ланжевен")
-SAMPLER = Hint(rf"metropol|mcmc|\bmh\b|hmc|nuts|mala\b|gibbs|\brwm|slice|sampler|ddpm|ddim|thermostat|{LANGEVIN.pattern}|{LEAPFROG.pattern}")
+LANGEVIN = Hint(
+    r"langevin|brown|sgld|\bula\b|baoab|wiener|ornstein|maruyama|\bsde\b"
+    r"|朗之万|郎之万|布朗|랑주뱅|랑제뱅|브라운|ランジュバン|ブラウン|ланжевен"
+)
+SAMPLER = Hint(
+    rf"metropol|mcmc|\bmh\b|hmc|nuts|mala\b|gibbs|\brwm|slice|sampler|ddpm|ddim|thermostat|{LANGEVIN.pattern}|{LEAPFROG.pattern}"
+)
 NOT_STATIONARY = Hint(r"anneal|cool|recuit|temper(ing|ed)|adapt|\btun(e|ing)|wang|退火|담금질")
 SWITCH = Hint(r"correct|adjust|hastings|metropoli|\bmh\b|bug|wrong|accept|jacobian|reject|fix")
 DIFFUSION = Hint(r"diffusi|ddpm|difusi|扩散|擴散|拡散|확산|диффуз")

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from math import inf, isnan, log
-from typing import Any
 
 import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.audit.samplers import law, names
+from samplerspec.audit.samplers.chain import Chain
 from samplerspec.audit.samplers.hooks import Hook, Hooks
-from samplerspec.audit.samplers.routine import Routine, settings, spoken
+from samplerspec.audit.samplers.routine import settings, spoken
 
 EVERYWHERE = (-inf, inf)
+_RANGES = (EVERYWHERE, (0.0, inf), (0.0, 1.0))  # a formula may be meant for a part of the line
 FORMS: dict[str, Callable[[float], float]] = {
     "log_density": lambda value: value,
     "energy": lambda value: -value,
@@ -54,52 +55,51 @@ def temperatures(knobs: Mapping[str, float]) -> list[float]:
     found = []
     for name, value in knobs.items():
         if names.TEMPERATURE(name):
-            found += [1 / value] if names.INVERSE(name) else [*(k * value for k in constants), value]
+            found += (
+                [1 / value] if names.INVERSE(name) else [*(k * value for k in constants), value]
+            )
     return found
 
 
-def _temperatures(routine: Routine, hooks: Hooks, inputs: Mapping[str, Any], form: str) -> list[float]:
-    knobs = settings(inputs)
+def _temperatures(chain: Chain, hooks: Hooks) -> tuple[list[float], list[float]]:
+    """The likely values of kT, and the merely possible: it may go by any name, or by none."""
+    routine, given = chain.routine, chain.routine.handed(hooks.keys) | dict(chain.inputs)
+    knobs = {name: value for name, value in settings(given).items() if name not in chain.starts}
     read = set().union(*(hook.reads for hook in hooks.energies))
-    sure = any(names.SURELY_TEMPERATURE(n) and spoken(n) not in read for n in knobs)
-    if sure:
-        return temperatures(knobs)
-    if form != "energy":
-        return [1.0, *temperatures(knobs)]
-    # A temperature may go by any name, or by none.
-    others = [v for n, v in knobs.items() if not (names.STEP(n) or names.WIDTH(n) or names.START(n) or type(inputs[n]) is int)]
-    written = [] if hooks.gradients else re.findall(r"exp\(.*/ *([0-9.]+) *\)", routine.definition.source)
-    guesses = [*others, *(1 / v for v in others), *map(float, written), *stated_temperatures(routine.bench.text)]
-    return [*temperatures(knobs), 1.0, *filter(None, guesses)]
+    if any(names.SURELY_TEMPERATURE(name) and spoken(name) not in read for name in knobs):
+        return temperatures(knobs), []
+    known = names.STEP, names.WIDTH, names.START, names.TEMPERATURE, names.COUNT
+    others = [v for name, v in knobs.items() if v < 1000 and not any(hint(name) for hint in known)]
+    written = re.findall(r"exp\(.*[/*] *([0-9]*\.?[0-9]+) *\)", routine.definition.source)
+    others += [] if hooks.gradients else [float(number) for number in written if float(number)]
+    possible = [*others, *(1 / v for v in others), *stated_temperatures(routine.bench.text)]
+    return [*temperatures(knobs), 1.0], possible
 
 
-def readings(
-    routine: Routine, hooks: Hooks, inputs: Mapping[str, Any], start: Array, visited: Array, whole: bool
-) -> Iterator[Reading]:
+def readings(chain: Chain, hooks: Hooks, start: Array, visited: Array) -> Iterator[Reading]:
     """The likeliest first. Each takes a quadrature, so they are made only as they are needed."""
     if not hooks.energies:
         gradient = hooks.gradients[0]
         pool = law.draws_by_gradient(lambda x: gradient(x).ravel(), start)
         if pool is not None:
             yield Reading(f"the law whose gradient is {gradient.name}", pool)
-    sizes = range(len(hooks.energies), 0, -1)
-    for subset in (s for size in sizes for s in combinations(hooks.energies, size)):
-        title = " and ".join(hook.name for hook in subset)
-        for bounds in (EVERYWHERE, (0.0, inf), (0.0, 1.0)):
-            if not (bounds[0] <= visited.min() and visited.max() <= bounds[1]):
-                continue
-            found = False
-            for form in _forms(subset[0]):
-                for kT in dict.fromkeys(_temperatures(routine, hooks, inputs, form)):
-                    pool = law.draws(log_density(subset, form, kT), start, bounds, whole)
-                    if pool is None:
-                        break
-                    found = True
-                    yield Reading(title + f" at kT = {kT:.3g}" * (kT != 1), pool, form, bounds)
-            if found:
+        return
+    likely, possible = _temperatures(chain, hooks)
+    # A prior and a likelihood count together; the density of a proposal does not count.
+    subsets = [s for size in (3, 2, 1) for s in combinations(hooks.energies, size)]
+    forms = _forms(hooks.energies[0])
+    options = [*product(forms, subsets, likely), *product(["energy"], subsets[:1], possible)]
+    ranges = [b for b in _RANGES if b[0] <= visited.min() and visited.max() <= b[1]]
+    for form, subset, kT in dict.fromkeys(options):
+        title = " and ".join(hook.name for hook in subset) + f" at kT = {kT:.3g}" * (kT != 1)
+        for bounds in ranges:
+            pool = law.draws(log_density(subset, form, kT), start, bounds, chain.whole)
+            if pool is not None:
+                yield Reading(title, pool, form, bounds)
                 break
 
 
 def _forms(hook: Hook) -> list[str]:
     hints = {"log_density": names.LOG_DENSITY, "energy": names.ENERGY, "density": names.DENSITY}
-    return sorted(FORMS, key=lambda form: not (hints[form](hook.name) or hints[form](hook.call.label)))
+    named = [form for form, hint in hints.items() if hint(hook.name) or hint(hook.call.label)]
+    return list(dict.fromkeys([*named, *reversed(FORMS)]))

@@ -11,7 +11,6 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.audit.document import Finding
-from samplerspec.audit.samplers import names
 from samplerspec.audit.samplers.hooks import Hook, orientation
 from samplerspec.audit.samplers.routine import Routine
 
@@ -42,25 +41,29 @@ class Probe:
         self.routine.run(changes, seed=seed, swaps=swaps, limit=steps, repeat=True)
         return np.array(points)
 
-    def response(self, force: Callable[[int], Any], steps: int, changes: Mapping[str, Any] | None = None) -> Array | None:
+    def response(
+        self, force: Callable[[int], Any], steps: int, changes: Mapping[str, Any] | None = None
+    ) -> Array | None:
         """How much further each step goes, for each unit of the gradient."""
-        free, pushed = (self.path(f, steps, 1, changes) for f in (lambda _: 0.0, lambda n: PUSH * force(n)))
+        free, pushed = (
+            self.path(f, steps, 1, changes) for f in (lambda _: 0.0, lambda n: PUSH * force(n))
+        )
         if free.shape != pushed.shape or len(free) < 2:
             return None
         return np.diff(pushed - free, axis=0) / PUSH
 
 
-def check_direction(routine: Routine, gradient: Hook, sampling: bool) -> Finding | None:
+def check_direction(routine: Routine, gradient: Hook) -> Finding | None:
     """A particle must be pushed down its energy, whichever sign the author's gradient has."""
     sign = orientation(gradient)
-    named = -1 if names.FORCE(gradient.name) or names.OF_LOG_DENSITY(gradient.name) else 1
-    # Mechanics, unlike a law of probability, may have a potential that repels.
-    if not sign or gradient.conditioned or (not sampling and sign != named):
+    if not sign or gradient.conditioned:
         return None
     response = Probe(routine, gradient).response(lambda n: float(n == 0), 6)
     if response is None or response[0].sum() * sign <= 0:
         return None
-    meaning = "the gradient of an energy" if sign > 0 else "a force, or the gradient of a log density"
+    meaning = (
+        "the gradient of an energy" if sign > 0 else "a force, or the gradient of a log density"
+    )
     right = "subtracted" if sign > 0 else "added"
     message = f"climbs its energy: {gradient.name} behaves as {meaning}, so it should be {right}"
     return routine.definition.says("error", "sampler.sign", message)

@@ -10,12 +10,15 @@ from itertools import islice
 from types import CodeType
 from typing import Any
 
+import numpy as np
+
 from samplerspec.audit.document import Finding, Place, Severity
 from samplerspec.audit.rerun.seeds import SharedSeeds
 from samplerspec.audit.samplers import names
 from samplerspec.audit.samplers.values import Path, follow, leaves, numeric, same, scalar
 from samplerspec.audit.samplers.watch import Call, Enough, Watcher, invoke, is_authors, snapshot
 
+NO_TARGET = "it calls no energy, density or gradient; an annotation can name one"
 PILOT = 60  # calls to any one function
 
 
@@ -73,7 +76,9 @@ class Routine:
         self.function: Any = getattr(watched[0].function, "__func__", watched[0].function)
         self.signature = inspect.signature(self.function)
         self.arguments = self.named(watched[0])
-        cells = zip(self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True)
+        cells = zip(
+            self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True
+        )
         self.cells = dict(cells)
         self.pilot = self.run(seed=1, limit=PILOT, record=True)
         own = f"{self.function.__name__}:"
@@ -99,7 +104,9 @@ class Routine:
         codes = [key for key in {self.function.__code__, *own} if isinstance(key, CodeType)]
         read = sorted(set().union(*map(globals_of, codes)))
         found = dict(self.arguments)
-        found |= {f"global:{name}": self.bench.names[name] for name in read if name in self.bench.names}
+        found |= {
+            f"global:{name}": self.bench.names[name] for name in read if name in self.bench.names
+        }
         for holder, value in list(found.items()):
             if is_authors(value):
                 found |= {f"{holder}.{k}": v for k, v in vars(value).items() if k in read}
@@ -107,6 +114,20 @@ class Routine:
                 found |= {f"{holder}.{k}": v for k, v in value.items() if isinstance(k, str)}
         found |= {f"closure:{name}": cell.cell_contents for name, cell in self.cells.items()}
         return found | self.locals
+
+    def handed(self, targets: set[Hashable]) -> dict[str, Any]:
+        """The arguments that it gives to its helpers, by their names there."""
+        found: dict[str, Any] = {}
+        for call in self.pilot.calls:
+            if isinstance(call.key, CodeType) and not targets & {call.key, *call.callers}:
+                bound = invoke(inspect.signature(call.function).bind, call.arguments)
+                bound.apply_defaults()
+                found |= {
+                    f"{call.label}:{k}": v
+                    for k, v in bound.arguments.items()
+                    if names.TEMPERATURE(k)
+                }
+        return found
 
     def run(
         self,
@@ -128,12 +149,16 @@ class Routine:
             try:
                 result = self._call(arguments)
                 for _ in range(int(limit) if repeat and self.steps_once else 0):
-                    arguments |= {name: follow(result, path) for name, path in self.feedback.items()}
+                    arguments |= {
+                        name: follow(result, path) for name, path in self.feedback.items()
+                    }
                     result = self._call(arguments)
             except Enough:
                 finished = False
         watcher.limit, watcher.swaps, watcher.keeps = float("inf"), {}, lambda _: False
-        return Run({"result": result, **arguments}, watcher.calls, watcher.counts.total() + 1, finished)
+        return Run(
+            {"result": result, **arguments}, watcher.calls, watcher.counts.total() + 1, finished
+        )
 
     def _call(self, arguments: dict[str, Any]) -> Any:
         bound = inspect.BoundArguments(self.signature, arguments)  # type: ignore[arg-type]
@@ -170,11 +195,22 @@ class Routine:
         results = list(leaves(first.result))
         if len(self.watched) > 1 and self.watched[1].number == first.number + 1:
             later = self.named(self.watched[1])
-            pairs = [(n, p) for n, v in later.items() for p, leaf in results if same(v, leaf)]
-            if found := {n: p for n, p in reversed(pairs) if type(later[n]) is not int}:
+            # Two numbers may be equal by chance, so each result goes to its likeliest argument.
+            ranked = sorted(
+                later, key=lambda n: (same(later[n], self.arguments[n]), not names.START(n))
+            )
+            found: dict[str, Path] = {}
+            for path, leaf in results:
+                takers = [n for n in ranked if same(later[n], leaf) and type(later[n]) is not int]
+                found |= dict.fromkeys([n for n in takers if n not in found][:1], path)
+            if found:
                 return found
-        states = [n for n, v in self.arguments.items() if names.START(n) and numeric(v) is not None]
-        shaped = [(n, p) for n in states for p, a in results if a.shape == numeric(self.arguments[n]).shape]  # type: ignore[union-attr]
+        shapes = {
+            n: np.shape(v)
+            for n, v in self.arguments.items()
+            if names.START(n) and numeric(v) is not None
+        }
+        shaped = [(n, path) for n in shapes for path, leaf in results if leaf.shape == shapes[n]]
         return dict(shaped) if len(shaped) == len(results) == 1 else {}
 
     @cached_property

@@ -27,9 +27,13 @@ _VARIANTS = 3  # of one function, by the functions and switches that it is hande
 _ATTEMPTS = 3
 
 
-def survey(document: Document, limits: Limits, declarations: list[Declaration]) -> Iterator[Finding]:
+def survey(
+    document: Document, limits: Limits, declarations: list[Declaration]
+) -> Iterator[Finding]:
     with Session(limits.listing) as session, np.errstate(all="ignore"):
-        text = "\n".join([*(p.text for p in document.prose), *(each.code for each in document.listings)])
+        text = "\n".join(
+            [*(p.text for p in document.prose), *(each.code for each in document.listings)]
+        )
         surveyor = _Surveyor(document, Bench(session.names, text), limits, declarations)
         for index, listing in enumerate(document.listings):
             if not listing.skipped:
@@ -41,7 +45,9 @@ def survey(document: Document, limits: Limits, declarations: list[Declaration]) 
 
 
 class _Surveyor:
-    def __init__(self, document: Document, bench: Bench, limits: Limits, declarations: list[Declaration]) -> None:
+    def __init__(
+        self, document: Document, bench: Bench, limits: Limits, declarations: list[Declaration]
+    ) -> None:
         self.document, self.bench, self.limits = document, bench, limits
         self.declared = {declaration.name: declaration for declaration in declarations}
         self.findings: list[Finding] = []
@@ -78,7 +84,11 @@ class _Surveyor:
                     owner = f"{parent.name}." if isinstance(parent, ast.ClassDef) else ""
                     self.define(node, owner + node.name, node.name)
                 elif isinstance(node, ast.Lambda):
-                    name = ast.unparse(parent.targets[0]) if isinstance(parent, ast.Assign) else "lambda"
+                    name = (
+                        ast.unparse(parent.targets[0])
+                        if isinstance(parent, ast.Assign)
+                        else "lambda"
+                    )
                     self.define(node, name, "<lambda>")
         self.bench.watcher.begin(keeps=lambda n: n <= 4 or n & (n - 1) == 0)
         return rewrite(statement)
@@ -104,9 +114,15 @@ class _Surveyor:
         self.define(node, "the loop", node.name)
         scope: dict[str, Any] = {}
         with suppress(SyntaxError):
-            exec(compile(ast.Module([rewrite(node)], []), self.filename, "exec"), self.bench.names, scope)
+            exec(
+                compile(ast.Module([rewrite(node)], []), self.filename, "exec"),
+                self.bench.names,
+                scope,
+            )
             function = scope[node.name]
-            arguments: dict[int | str, Any] = {a.arg: self.bench.names[a.arg] for a in node.args.args}
+            arguments: dict[int | str, Any] = {
+                a.arg: self.bench.names[a.arg] for a in node.args.args
+            }
             return self.consider([Call(function.__code__, "loop", function, arguments, ())])
         return False
 
@@ -142,7 +158,11 @@ class _Surveyor:
             kind, finding = verdict
         else:
             return bool(inner)
-        switched = any(isinstance(v, bool) and names.SWITCH(n) for n, v in routine.arguments.items() if v is ("bug" in n or "wrong" in n))
+        # As in `correct=False`, or `buggy=True`.
+        flags = {
+            n: v for n, v in routine.arguments.items() if isinstance(v, bool) and names.SWITCH(n)
+        }
+        switched = any(value == intent.labelled_wrong(name, "") for name, value in flags.items())
         finding = self.excused(finding, routine.parts, switched)
         self.verdicts.setdefault(routine.watched[0].key, []).append((kind, finding))
         self.covered.update(routine.parts)
@@ -151,8 +171,15 @@ class _Surveyor:
 
     def excused(self, finding: Finding, parts: list[Definition], switched: bool = False) -> Finding:
         announced = intent.announces_mistake(f"{parts[0].context}\n\n{self.context}")
-        if finding.severity == "error" and (switched or announced or self.listing.on_purpose or any(part.on_purpose for part in parts)):
-            return replace(finding, severity="note", message=f"{finding.message} (taken to be on purpose)")
+        if finding.severity == "error" and (
+            switched
+            or announced
+            or self.listing.on_purpose
+            or any(part.on_purpose for part in parts)
+        ):
+            return replace(
+                finding, severity="note", message=f"{finding.message} (taken to be on purpose)"
+            )
         return finding
 
     def check_gradient(self, function: Any, call: Call, together: set[Hashable]) -> None:
@@ -163,9 +190,19 @@ class _Surveyor:
         methods = [getattr(owner, name) for name in vars(type(owner))] if owner else []
         called = [self.last_calls[key].function for key in together]
         with suppress(Exception, KeyboardInterrupt), time_limit(self.limits.listing / 2):
-            others = {f.__code__: f for f in [*self.bench.names.values(), *called, *methods] if inspect.isfunction(f) or inspect.ismethod(f)}
-            functions = [described(self.bench, f, self.last_calls.get(code)) for code, f in others.items()]
-            energies = [f for f in functions if f and not names.GRADIENT(f.definition.name) and _is_formula(f.definition)]
+            others = {
+                f.__code__: f
+                for f in [*self.bench.names.values(), *called, *methods]
+                if inspect.isfunction(f) or inspect.ismethod(f)
+            }
+            functions = [
+                described(self.bench, f, self.last_calls.get(code)) for code, f in others.items()
+            ]
+            energies = [
+                f
+                for f in functions
+                if f and not names.GRADIENT(f.definition.name) and _is_formula(f.definition)
+            ]
             gradient = described(self.bench, function, call)
             if gradient and (finding := judge_gradient(self.bench, gradient, energies, together)):
                 self.gradients.add(call.key)
@@ -186,22 +223,38 @@ class _Surveyor:
                         break
         for definition in self.bench.definitions.values():
             if self.is_candidate(definition) and definition not in self.covered:
-                reason = self.reasons.get(definition, "no call of it was seen, and its names suggest none")
-                self.findings.append(definition.says("note", "sampler.unassessed", f"was not assessed: {reason}"))
+                reason = self.reasons.get(
+                    definition, "no call of it was seen, and its names suggest none"
+                )
+                self.findings.append(
+                    definition.says("note", "sampler.unassessed", f"was not assessed: {reason}")
+                )
 
     def is_candidate(self, definition: Definition) -> bool:
         loops = any(isinstance(node, ast.For | ast.While) for node in ast.walk(definition.node))
         named = names.SAMPLER(definition.name) or definition.name in self.declared
-        return named or scripts.tosses_a_coin(definition.node) or (loops and scripts.draws(definition.node))
+        return (
+            named
+            or scripts.tosses_a_coin(definition.node)
+            or (loops and scripts.draws(definition.node))
+        )
 
 
 def _variant(call: Call) -> Hashable:
     values = call.arguments.values()
-    return tuple(getattr(v, "__code__", None) or v for v in values if inspect.isroutine(v) or isinstance(v, bool | str))
+    return tuple(
+        getattr(v, "__code__", None) or v
+        for v in values
+        if inspect.isroutine(v) or isinstance(v, bool | str)
+    )
 
 
 def _is_formula(definition: Definition) -> bool:
     """Only what could be an energy is called to see whether it is one."""
     returns = isinstance(definition.node, ast.Lambda) or "return" in definition.source
-    busy = names.SAMPLER(definition.name) or scripts.draws(definition.node) or "plt." in definition.source
+    busy = (
+        names.SAMPLER(definition.name)
+        or scripts.draws(definition.node)
+        or "plt." in definition.source
+    )
     return returns and not busy

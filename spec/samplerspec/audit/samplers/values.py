@@ -25,13 +25,17 @@ def numeric(value: Any) -> Array | None:
 
 
 def scalar(value: Any) -> float | None:
-    plain = isinstance(value, float | int | np.integer | np.floating) and not isinstance(value, bool)
+    plain = isinstance(value, float | int | np.integer | np.floating) and not isinstance(
+        value, bool
+    )
     return float(value) if plain else None
 
 
 def like(model: Any, values: Any) -> Any:
     """Values in the shape and the container of `model`."""
     array = np.array(values, dtype=float).reshape(np.shape(model))
+    if isinstance(model, int | np.integer) and array % 1 == 0:
+        return int(array)
     if isinstance(model, list | tuple):
         return tuple(array) if isinstance(model, tuple) else list(array)
     return array if isinstance(model, np.ndarray) else array[()]

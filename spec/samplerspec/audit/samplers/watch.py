@@ -119,9 +119,13 @@ class Watcher:
 
 
 def _may_be_target(function: Any, label: str) -> bool:
-    if isinstance(function, type) or isinstance(function, np.ufunc) and label == function.__name__:
+    if isinstance(function, type) or (
+        isinstance(function, np.ufunc) and label == function.__name__
+    ):
         return False
-    if getattr(function, "__name__", "") in _DENSITIES or isinstance(function, partial | np.vectorize):
+    if getattr(function, "__name__", "") in _DENSITIES or isinstance(
+        function, partial | np.vectorize
+    ):
         return True
     hints = names.GRADIENT, names.LOG_DENSITY, names.ENERGY
     return label.isidentifier() and label != "grad" and any(hint(label) for hint in hints)
@@ -174,7 +178,9 @@ class _Rewriter(ast.NodeTransformer):
             return visited
         taken.add(name)
         # Two colons mark a value that is computed from others, and so is no setting of its own.
-        return _call("__knob__", ast.Constant(f"{self.owner}{':' if literal else '::'}{name}"), visited)
+        return _call(
+            "__knob__", ast.Constant(f"{self.owner}{':' if literal else '::'}{name}"), visited
+        )
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.Call:
