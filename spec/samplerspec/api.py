@@ -7,10 +7,10 @@ from io import StringIO
 from typing import TYPE_CHECKING
 
 from samplerspec.checks.result import Result
+from samplerspec.report.expected import Expectations
 from samplerspec.report.run import Run
 from samplerspec.session import selection
 from samplerspec.session.cases import Plan, Subject
-from samplerspec.session.expected import Expectations
 from samplerspec.session.job import versions
 
 if TYPE_CHECKING:

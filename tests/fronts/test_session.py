@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samplerspec import UsageError
+from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.run import bare, count, exit_status
-from samplerspec.session.expected import ExpectedFailures
 from samplerspec.session.selection import select
 
 IDS = ["a::mcmc.mixing", "a::mcmc.mixing-rate", "b[2]::mcmc.mixing", "b[2]::claim.hmc"]

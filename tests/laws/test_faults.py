@@ -42,14 +42,22 @@ def test_a_mended_twin_passes(twin):
 
 
 def altered(sampler, change):
-    """The sampler, with `change` applied to the first thing that it returns."""
+    """The sampler, with `change` applied to what it returns."""
 
     @wraps(sampler.function)
     def function(*args, **kwargs):
         ends = sampler(*args, **kwargs)
-        return (change(ends[0]), ends[1]) if isinstance(ends, tuple) else change(ends)
+        return tuple(map(change, ends)) if isinstance(ends, tuple) else change(ends)
 
     return Sampler(function, sampler.kind, sampler.traits)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_returning_nan_passes_nothing(kind):
+    twin = next(twin for twin in TWINS if twin.kind.name == kind)
+    found = list(results(altered(twin, lambda end: end * np.nan), "quick"))
+    assert "pass" not in {result.verdict for result in found}
+    assert {result.cause for result in found} <= {"diverges", None}
 
 
 def echoing():

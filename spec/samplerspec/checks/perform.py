@@ -34,7 +34,7 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         if trial.ledger.verdict == "fail" and check.diagnose:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if trial.ledger.verdict == "fail":
-            cause = trial.cause or cause or check.cause
+            cause = trial.cause or cause or (check.cause if trial.ledger.finite else None)
 
     tallies = trial.ledger.tallies.values()
     if not tallies and trial.refused:

@@ -5,13 +5,16 @@ from typing import Literal
 
 from samplerspec.evidence.tally import Measurement, Verdict
 
+Style = Literal["line", "points", "bars"]
+Axes = Literal["linear", "log-x", "log-y", "log-log", "equal"]
+
 
 @dataclass(frozen=True)
 class Series:
     label: str
     x: list[float]
     y: list[float]
-    style: Literal["line", "points", "bars"] = "line"
+    style: Style = "line"
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Figure:
     x_label: str
     y_label: str
     series: list[Series]
-    axes: Literal["linear", "log-x", "log-y", "log-log", "equal"] = "linear"
+    axes: Axes = "linear"
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
 from samplerspec.checks.profiles import SLOW, tolerance_of
-from samplerspec.checks.result import Figure, Series
+from samplerspec.checks.result import Axes, Figure, Series, Style
 from samplerspec.contract.call import call
 from samplerspec.contract.sampler import Sampler
 from samplerspec.contract.traits import Traits
@@ -20,6 +20,8 @@ from samplerspec.evidence.observations import Observation
 
 Experiment = Callable[[int], Iterable[Observation]]
 """Runs that many fresh, independent chains, and says what it saw."""
+
+Curves = dict[str, tuple[ArrayLike, ArrayLike, Style]]
 
 _UNIT = {"kT": 1.0, "friction": 1.0, "mass": 1.0}
 _DEFAULTS = {**_UNIT, "leapfrog_steps": 3, "rate": 1.0}
@@ -154,8 +156,8 @@ class Trial:
         title: str,
         x_label: str,
         y_label: str,
-        curves: dict[str, tuple[ArrayLike, ArrayLike, Literal["line", "points", "bars"]]],
-        axes: Literal["linear", "log-x", "log-y", "log-log", "equal"] = "linear",
+        curves: Curves,
+        axes: Axes = "linear",
     ) -> None:
         """Keep a small picture for the HTML report: label → (x, y, style)."""
 

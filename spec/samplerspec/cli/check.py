@@ -7,9 +7,9 @@ from samplerspec.cli.outputs import check_outputs
 from samplerspec.errors import UsageError
 from samplerspec.isolation.dispatch import Crew, Task, said_once
 from samplerspec.isolation.worker import Lost
+from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.files import write_json, write_whole
 from samplerspec.report.run import Record, Run, bare, standing, unknown_sampler
-from samplerspec.session.expected import ExpectedFailures
 from samplerspec.session.selection import select
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from math import isfinite
 
 from samplerspec.evidence.observations import Observation
 from samplerspec.evidence.tally import FALSE_ALARM, FALSE_PASS, Tally, Verdict
@@ -54,6 +55,10 @@ class Ledger:
         """Let a pass do without quantities of which no more can be seen."""
         for key in self.tallies.keys() & keys:
             self.tallies[key].asked = self.tallies[key].asked.optional()
+
+    @property
+    def finite(self) -> bool:
+        return all(isfinite(tally.estimate) for tally in self.tallies.values())
 
     @property
     def verdict(self) -> Verdict:

@@ -93,7 +93,7 @@ CAUSES = {
         "check the loop's bounds, and that each step ends where the next begins"
     ),
     "diverges": (
-        "it returns NaN or infinity at some step counts; "
-        "look for repeated levels, or a division by zero at the last"
+        "it returns NaN or infinity; look for a division by zero or the root of a negative number, "
+        "at a schedule's ends above all"
     ),
 }

@@ -66,7 +66,8 @@ def temperature(trial: Trial) -> None:
     Why: a kernel that barely moves keeps any law, so only this turns invariance into a bound.
     Targets: a Gaussian of up to 1,024 dimensions, or of a few if the kernel is slow in many, at
     the step size where a pilot run mixes best.
-    Tolerance: t times the share of the energy forgotten, with no allowance.
+    Tolerance: t times the share of the energy forgotten, with no allowance. For a kernel so slow
+    that this would take over 2,000/t² chain-steps, it is what those afford, and the result says so.
     """
     few = trial.dim(12 if trial.slow else 2)
     found = forgetful(trial, setups.wide(trial), 40) or forgetful(trial, few, 4000)
@@ -74,7 +75,12 @@ def temperature(trial: Trial) -> None:
         trial.notes.append("the energy mixes too slowly to bound the temperature")
         return
     forgotten, setting = found
-    tolerance = trial.tolerance * forgotten
+    # A variance takes about 45/tolerance² draws, and `work` is what the profile spends on them.
+    work = (400 if trial.slow else 2000) / trial.tolerance**2
+    affordable = (45 * setting.steps / setting.target.dim / work) ** 0.5
+    tolerance = max(trial.tolerance * forgotten, affordable)
+    if affordable > trial.tolerance:
+        trial.notes.append(f"it mixes slowly, so kT is bounded to {tolerance / forgotten:.1%} only")
 
     def experiment(chains: int) -> Iterator[Observation]:
         z = setting.scores(trial, chains)[1]
@@ -222,7 +228,7 @@ def support(trial: Trial) -> None:
     def experiment(setting: Setting, chains: int) -> Iterator[Observation]:
         end = setting.advance(trial, setting.target.draw(trial.rng, chains))
         escaped = np.mean(~np.isfinite(setting.target.energy(end)))
-        if escaped:
+        if escaped and np.isfinite(end).any():
             trial.cause = "accepts-non-finite"
         yield equal(f"the share of chains outside {setting.where(trial)}", escaped, 0)
         yield from standard_normal(

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from samplerspec.session.expected import ExpectedFailures
+from samplerspec.report.expected import ExpectedFailures
 
 Record = dict[str, Any]
 """A result or a sampler, as in the JSON."""

@@ -12,9 +12,9 @@ from samplerspec.contract.discovery import address_of, addressed, distinct
 from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import UsageError
 from samplerspec.report import words
+from samplerspec.report.expected import Expectations, ExpectedFailures
 from samplerspec.report.run import TROUBLE, Record, Run, after_error
 from samplerspec.runner import checks_of
-from samplerspec.session.expected import Expectations, ExpectedFailures
 from samplerspec.session.job import describe, record_of, run_check
 
 if TYPE_CHECKING:

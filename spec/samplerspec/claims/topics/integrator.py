@@ -13,7 +13,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
-from samplerspec.checks.trial import Trial
+from samplerspec.checks.trial import Curves, Trial
 from samplerspec.claims.claim import claim
 from samplerspec.claims.mechanics import (
     STRIDE,
@@ -96,8 +96,9 @@ def energy_blowup(trial: Trial) -> None:
     matrix = own_matrix(trial, 0.1)
     judge_area(trial, matrix, 0.1)
     judge(trial, {**blowup(matrix), **run_for_1000_steps(trial)}, blowup, 0.1, slack(trial))
-    spiral = {"measured": (*visited(matrix, 100), "line")}
-    trial.plot("The first 100 steps from (1, 0)", "q", "p", spiral, "equal")
+    orbits = {"measured": matrix, "leapfrog": step_matrix("leapfrog", 0.1)}
+    curves: Curves = {label: (*visited(step, 100), "line") for label, step in orbits.items()}
+    trial.plot("The first 100 steps from (1, 0)", "q", "p", curves, "equal")
 
 
 @claim("integrator.euler.growth-law", kind="integrator", on="integrators.euler")

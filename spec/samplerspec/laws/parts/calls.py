@@ -115,6 +115,8 @@ def diagnose_calls(trial: Trial) -> str | None:
     call = gentle(trial)
     start = call.draw(16 * trial.group)
     ends = call.run(trial, start)
+    if not np.isfinite(ends).all():
+        return "diverges"
     positions = start[0].reshape(16, -1)
     if trial.sampler.kind.name != "mcmc" and np.allclose(
         ends[:, : positions.shape[1]], positions, atol=1e-7, rtol=1e-7

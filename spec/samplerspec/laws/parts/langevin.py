@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.trial import Trial
+from samplerspec.checks.trial import Curves, Trial
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, at_least, equal, mean
 from samplerspec.laws.book import Book
@@ -140,6 +140,23 @@ def equilibrium(trial: Trial) -> None:
     _keeps_boltzmann(
         trial, targets, step, 5 * trial.tolerance, 4 * step ** (trial.traits.order or 1)
     )
+    _plot_step_bias(trial)
+
+
+def _plot_step_bias(trial: Trial) -> None:
+    """How the temperature of positions drifts off at steps too large to be judged."""
+    system, target = Langevin.cold(trial), setups.plain(trial.dim(128 if trial.slow else 16))
+    sizes, seen = np.array([0.1, 0.2, 0.4, 0.6, 0.8]) / system.fastest(target.curvature), []
+    with trial.may_refuse("a large step"):
+        for step_size in sizes:
+            rest = system.rest(8 if trial.slow else 256, target.dim)
+            q = system.run(target, rest, 60, step_size)[0]
+            seen.append(np.mean(q * q) * target.curvature)
+        curves: Curves = {
+            "measured": (sizes, seen, "points"),
+            "asked for": (sizes, 0 * sizes + system.kT, "line"),
+        }
+        trial.plot("Temperature against step size", "step size", "kT of positions", curves)
 
 
 def _keeps_boltzmann(

@@ -6,7 +6,7 @@ from math import erf, erfc
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.trial import Trial
+from samplerspec.checks.trial import Curves, Trial
 from samplerspec.evidence.observations import Observation, mean, share, variance
 from samplerspec.targets.target import Target
 
@@ -43,8 +43,8 @@ def plot_draws(trial: Trial, target: Target, x: Array, kT: float = 1.0) -> None:
     points = target.centre + target.scale * edges
     width, middles = points[1] - points[0], (points[1:] + points[:-1]) / 2
     counts, _ = np.histogram(x[:, 0], points)
-    curves = {
+    curves: Curves = {
         "draws": (middles, counts / len(x) / width, "bars"),
         "exact": (middles, np.diff(target.shape.cdf(edges, kT)) / width, "line"),
     }
-    trial.plot(f"Draws of the {target.name} target", "x", "density", curves)  # type: ignore[arg-type]
+    trial.plot(f"Draws of the {target.name} target", "x", "density", curves)

@@ -1,4 +1,4 @@
-"""Pilot runs that find where a Markov kernel mixes. They choose a set-up, and judge nothing."""
+"""Pilot runs that find where a Markov kernel mixes, for fresh runs to judge it there."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import AdapterRaised
+from samplerspec.evidence.observations import equal
 from samplerspec.laws.parts import setups
 from samplerspec.targets.target import Target
 
@@ -36,7 +37,10 @@ class Setting:
             massless = trial.traits.scheme in ("rwm", "mala")
             mass = 1.0 if massless else setups.mass(trial, self.target.dim)
         given = {"steps": self.steps, "step_size": self.step_size, "mass": mass}
-        return np.asarray(trial.run(self.target, x, leapfrog_steps=self.leapfrog_steps, **given))
+        end: Array = trial.run(self.target, x, leapfrog_steps=self.leapfrog_steps, **given)
+        if not np.isfinite(end).all():  # no step size excuses it, so it fails any law at once
+            trial.expect(equal(f"a position {self.where(trial)}", end, 0.0))
+        return end
 
     def scores(self, trial: Trial, chains: int) -> tuple[Array, Array]:
         """Normal scores of exact draws, and of where the kernel takes them."""
