@@ -1,0 +1,267 @@
+"""What does it cost to catch a 2% fault, here and by other methods, at the same guarantee?
+
+    python benchmarks/power.py [--seeds N] [kernels] [langevin] [verdict]
+
+The guarantee is 90% power at a false alarm of 1e-6. docs/benchmarks.md gives the method.
+"""
+
+import argparse
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import wraps
+from itertools import product
+from math import inf
+from statistics import NormalDist, geometric_mean, median
+from time import process_time
+from typing import Any
+
+import numpy as np
+from rivals import Rival, Setup, batch_means, long_chain, rank, standard_error, two_sample
+
+import samplerspec
+from samplerspec import Sampler
+from samplerspec.checks.perform import perform
+from samplerspec.checks.trial import Trial
+from samplerspec.laws.parts.setups import SCALE, plain
+from samplerspec.runner import checks_of
+from samplerspec.targets.shapes import HeavyTailed, Ramp
+from samplerspec.targets.target import Target
+from samplerspec_reference.faults import FAULTS, Fault
+from samplerspec_reference.metropolis import mala
+
+quantile = NormalDist().inv_cdf
+ALARM = -quantile(1e-6 / 2)
+SHIFT = ALARM + quantile(0.9)  # the mean score at which nine runs in ten raise the alarm
+FLOOR = 2 * (SHIFT / np.log(1.02)) ** 2  # Gaussian draws that a 2% error in variance needs
+
+WIDE = 1024
+PILOT, MOST = 150_000, 16_000_000  # draws: a rival's first look at a set-up, and its longest run
+
+FAULT = {fault.faulty.name: fault for fault in FAULTS}
+KERNELS = {  # the fault, the scheme that its author would declare, and the moment that it shifts
+    "Hastings term": ("langevin_hastings_short", "mala", 2),
+    "proposal noise": ("langevin_wide_noise", "mala", 2),
+    "momentum temperature": ("hamiltonian_hot_momenta", "hmc", 2),
+    "tempered acceptance": ("walk_hot", "rwm", 2),
+    "off-centre proposal": ("walk_off_centre", "rwm", 1),
+    "tempered MALA ratio": ("langevin_tempered", "mala", 2),
+}
+RIVALS = {"two-sample": two_sample, "rank": rank, "long chain": long_chain}
+
+
+@dataclass(frozen=True)
+class Cost:
+    chain_steps: float
+    draws: float  # chain-steps times dimensions
+    seconds: float
+
+    def __str__(self) -> str:
+        if self.chain_steps == inf:
+            return "out of reach"
+        return f"{float(f'{self.chain_steps:.2g}'):,.0f} ({1000 * self.seconds:,.0f} ms)"
+
+
+class Meter:
+    """A sampler that counts what it is asked to do, and the CPU time that it takes over it."""
+
+    def __init__(self, original: Sampler) -> None:
+        self.chain_steps, self.draws, self.seconds = 0, 0, 0.0
+        self.targets: dict[Target, None] = {}
+
+        @wraps(original.function)
+        def counted(target: Target, x: Any, **given: Any) -> Any:
+            self.chain_steps += len(x) * given["steps"]
+            self.draws += x.size * given["steps"]
+            self.targets[target] = None
+            end, seconds = timed(original, target, x, **given)
+            self.seconds += seconds
+            return end
+
+        self.sampler = Sampler(counted, original.kind, original.traits)
+
+
+def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[Any, float]:
+    started = process_time()
+    return function(*arguments, **keywords), process_time() - started
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def first_failure(sampler: Sampler, seed: int) -> Cost:
+    """Everything up to the failure at which -x stops, short of looking for its cause."""
+    meter, checks = Meter(sampler), [replace(c, diagnose=None) for c in checks_of(sampler)]
+    results = (perform(check, meter.sampler, seed, "default") for check in checks)
+    failed, seconds = timed(any, (result.verdict == "fail" for result in results))
+    return Cost(meter.chain_steps, meter.draws, seconds) if failed else Cost(inf, inf, inf)
+
+
+def ours(sampler: Sampler, seeds: int) -> Cost:
+    """What is enough for nine seeds in ten."""
+    costs = [list(vars(first_failure(sampler, seed)).values()) for seed in range(seeds)]
+    return Cost(*np.quantile(costs, 0.9, axis=0, method="higher"))
+
+
+def diagnosis(sampler: Sampler) -> Cost:
+    meter, diagnose = Meter(sampler), checks_of(sampler)[1].diagnose
+    assert diagnose
+    with np.errstate(all="ignore"):
+        _, seconds = timed(diagnose, Trial(meter.sampler, "diagnosis", 0, "default"))
+    return Cost(meter.chain_steps, meter.draws, seconds)
+
+
+def choices(rival: Rival, moment: int, wide: bool) -> list[Setup]:
+    dims = (WIDE,) if wide else (1, 4)
+    sizes = (0.004, 0.015, 0.05, 0.1, 0.2) if wide else (0.1, 0.3, 0.6, 0.9, 1.3, 2.0)
+    lengths = {
+        two_sample: [(1, 2), (3, 2), (9, 2), (27, 2)],
+        rank: [(1, 2), (4, 2), (1, 5), (1, 17)],
+        long_chain: [(1, 2)],
+    }[rival]
+    return [
+        Setup(plain(dim), size, steps, moment, states)
+        for dim, size, (steps, states) in product(dims, sizes, lengths)
+    ]
+
+
+def shift(rival: Rival, fault: Fault, setup: Setup, work: float, seed: int) -> float:
+    """The mean score on the fault. The mended twin's, of mean zero, cancels most of the noise."""
+    return abs(rival(fault.faulty, setup, work, seed) - rival(fault.mended, setup, work, seed))
+
+
+def tune(rival: Rival, fault: Fault, setups: list[Setup]) -> Setup:
+    """Successive halving, at equal chain-steps."""
+    work = PILOT / min(setups[-1].target.dim, 400)
+    for seed in range(3):
+        setups = sorted(setups, key=lambda setup: -shift(rival, fault, setup, work, seed))
+        setups, work = setups[: max(len(setups) // 4, 2)], 3 * work
+    return setups[0]
+
+
+def theirs(rival: Rival, fault: Fault, setup: Setup, alarms: list[bool]) -> Cost:
+    """Scale the work to the shift that gives 90% power, then run the test at that size."""
+    dim = setup.target.dim
+    work = 10 * PILOT / dim
+    for seed in (10, 11, 12):  # fresh ones, so that luck in tuning does not count
+        tried = min(work, MOST / dim)
+        work = tried * (SHIFT / max(shift(rival, fault, setup, tried, seed), 0.1)) ** 2
+        if tried == MOST / dim and work > 2 * tried:
+            return Cost(inf, inf, inf)
+    runs = [timed(rival, fault.faulty, setup, work, 100 + len(alarms) + n) for n in range(2)]
+    alarms += [abs(score) > ALARM for score, _ in runs]
+    return Cost(work, work * dim, min(seconds for _, seconds in runs))
+
+
+def advantage(rivals: Iterable[Cost], own: Iterable[Cost]) -> str:
+    pairs = list(zip(rivals, own, strict=True))
+    steps = geometric_mean(rival.chain_steps / cost.chain_steps for rival, cost in pairs)
+    seconds = geometric_mean(rival.seconds / cost.seconds for rival, cost in pairs)
+    return f"{steps:.3g}× ({seconds:.2g}×)"
+
+
+def kernels(seeds: int) -> None:
+    own: dict[str, list[Cost]] = {"undeclared": [], "declared": []}
+    heading("samplerspec", *own, "diagnosis")
+    for label, (name, scheme, _) in KERNELS.items():
+        faulty = FAULT[name].faulty
+        declared = samplerspec.sampler("mcmc", name=name, scheme=scheme, reversible=True)
+        own["undeclared"].append(ours(faulty, seeds))
+        own["declared"].append(ours(declared(faulty.function), seeds))
+        row(label, *(costs[-1] for costs in own.values()), diagnosis(faulty))
+
+    alarms: list[bool] = []
+    others: dict[str, list[Cost]] = {}
+    heading("rival", "fault", "small Gaussian", f"{WIDE:,} dimensions", "dim, step, steps, states")
+    for (method, rival), (label, (name, _, moment)) in product(RIVALS.items(), KERNELS.items()):
+        best = [tune(rival, FAULT[name], choices(rival, moment, wide)) for wide in (False, True)]
+        costs = [theirs(rival, FAULT[name], setup, alarms) for setup in best]
+        others.setdefault(f"{method}, small Gaussian", []).append(costs[0])
+        fewest = min(costs, key=lambda cost: cost.chain_steps)
+        others.setdefault(f"{method}, better target", []).append(fewest)
+        row(method, label, *costs, [(s.target.dim, s.step_size, s.steps, s.states) for s in best])
+    print(f"\nAt those sizes the rivals raised the alarm in {sum(alarms)} of {len(alarms)} runs.")
+
+    for count in (5, 6):
+        heading(f"rival's cost over ours, first {count} faults", *own)
+        for method, costs in others.items():
+            row(method, *(advantage(costs[:count], mine[:count]) for mine in own.values()))
+
+
+def long_langevin(sampler: Sampler, kT: float, dim: int) -> Cost:
+    """A long chain that allows for a bias of h/2 either way, as an unknown scheme may have.
+
+    Work goes as 1/(h (2% − h)²) when the bias hides the fault, which is least at h = 2%/3.
+    """
+    h, work = 0.02 / 3, MOST * 2 / dim
+    setup = Setup(plain(dim), h * SCALE**2, steps=10)
+    means, seconds = timed(batch_means, sampler, setup, work, 0)
+    excess = abs(kT / (1 - h / 2) - 1) - h / 2
+    scale = (SHIFT * standard_error(means) / excess) ** 2
+    return Cost(scale * work, scale * work * dim, scale * seconds)
+
+
+def langevin(seeds: int) -> None:
+    heading("Langevin", "method", "cost", "draws", "over the floor", "over ours")
+    for name, kT in [("brownian_hot", 1.02), ("brownian_cold", 0.98)]:
+        faulty = FAULT[name].faulty
+        own = ours(faulty, seeds)
+        costs = {f"long chain, {dim:,}-d": long_langevin(faulty, kT, dim) for dim in (4, WIDE)}
+        for method, cost in {"samplerspec": own, **costs}.items():
+            ratios = (f"{cost.draws / draws:.3g}×" for draws in (FLOOR, own.draws))
+            row(f"kT × {kT}", method, cost, f"{cost.draws:.2g}", *ratios)
+
+
+def one_variance(target: Target) -> float:
+    """CPU seconds for MALA's long chain to catch 1% in a variance 999 times in 1,000."""
+
+    def seconds_at(size: float, draws: float, seed: int) -> float:
+        setup = Setup(target, size * target.scale**2 / target.dim ** (1 / 3))
+        with np.errstate(all="ignore"):
+            means, seconds = timed(batch_means, mala, setup, draws / target.dim, seed)
+        error = standard_error(means) / means.mean()
+        return float(seconds * ((ALARM + quantile(0.999)) * error / 0.01) ** 2)
+
+    # Enough for full calls, so that Python's overhead does not count against the rival.
+    best = min((0.1, 0.3, 1.0), key=lambda size: seconds_at(size, 2 * PILOT, 0))
+    return seconds_at(best, MOST / 4, 1)
+
+
+def verdict(seeds: int) -> None:
+    totals, shares = [], []
+    for seed in range(min(seeds, 3)):
+        meter = Meter(mala)
+        report, seconds = timed(samplerspec.check, meter.sampler, seed=seed)
+        assert report.ok, report
+        totals.append(seconds)
+        shares.append(1 - meter.seconds / seconds)
+    # A ramp has no variance, and that of heavy tails is so noisy that it would flatter us.
+    each = [one_variance(t) for t in meter.targets if not isinstance(t.shape, Ramp | HeavyTailed)]
+    heading("correct MALA", "CPU")
+    row("a default verdict", f"{median(totals):.2f} s")
+    row("the suite's own share of it", f"{median(shares):.0%}")
+    row(f"one variance to 1% on each of {len(each)} of its targets", f"{sum(each):.1f} s")
+    row("one variance to 1% on the median target", f"{median(each):.2f} s")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (verdict, langevin, kernels)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--seeds", type=int, default=20, help="for samplerspec's percentile")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"unknown part {', '.join(sorted(unknown))}; use {', '.join(parts)}")
+    for name in arguments.parts or parts:
+        parts[name](arguments.seeds)
+    print(f"\n{process_time():.0f} s of CPU in all.")
+
+
+if __name__ == "__main__":
+    main()
