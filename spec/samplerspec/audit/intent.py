@@ -11,6 +11,7 @@ _OMITS = (
     r"\bomit|leaves? out|left out|\bdrop|\bforg[eo]t|\bbreak|oubli|\bomet|weglass"
     r"|省略|漏|去掉|빼|생략"
 )
+_HEAT = r"noise|bruit|rauschen|ruido|temp[eé]rat|\bcold|噪|温度|ノイズ|잡음|노이즈|온도"
 _DELIBERATE = (
     r"on purpose|deliberate|intentional|purposely|volontairement|exprès|délibéré|à dessein"
     r"|absichtlich|bewusst|a propósito|de propósito|deliberad|apposta|volutamente"
@@ -42,7 +43,7 @@ def mentions_mistake(text: str) -> bool:
 def announces_mistake(text: str) -> bool:
     """A step can be small on purpose and a mistake can be warned of, so ask for both at once."""
     return _says(_EXHIBIT, text) or any(
-        deliberate(paragraph) and _says(f"{_WRONG}|{_OMITS}", paragraph)
+        deliberate(paragraph) and _says(f"{_WRONG}|{_OMITS}|{_HEAT}", paragraph)
         for paragraph in text.split("\n\n")
     )
 

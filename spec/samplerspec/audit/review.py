@@ -43,7 +43,7 @@ def _run(document: Document, declarations: list[Declaration], limits: Limits) ->
         findings.append(
             Finding(document.listings[0].place, "warning", "sampler.unassessed", message)
         )
-    return findings + samplers
+    return findings + (samplers[-1] if samplers else [])
 
 
 def _unchecked(document: Document, run: bool) -> list[Finding]:

@@ -30,7 +30,7 @@ class Equation:
 
 
 def equations_in(text: str) -> Iterator[Equation]:
-    tokens = tokens_in(text)
+    tokens = list(_with_line_ends(tokens_in(text), text))
     for at, token in enumerate(tokens):
         if token.kind != "relation":
             continue
@@ -45,6 +45,16 @@ def equations_in(text: str) -> Iterator[Equation]:
                 unit = any(t.kind == "word" or t.text.isalpha() or t.text == "§" for t in following)
                 yield Equation(left, right, token.text == "≈", unit)
             break
+
+
+def _with_line_ends(tokens: list[Token], text: str) -> Iterator[Token]:
+    """A line break parts two formulas, unless an operator carries one across it."""
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if before and "\n" in text[before.end : token.start]:
+            ended = before.kind in ("number", "constant") or before.text == ")"
+            if ended and token.kind in ("number", "function", "word"):
+                yield Token("mark", ";", before.end, before.end)
+        yield token
 
 
 def _reach(tokens: list[Token], relation: int, way: int, ratios: bool) -> int:

@@ -9,7 +9,7 @@ from samplerspec.audit.document import Document, Listing, Passage, Place
 
 _PYTHON = re.compile(r"i?py(thon)?[23]?|pycon|python-repl|doctest|numpy")
 _OUTPUT = re.compile(r"|text|txt|none|output|out|plain(text)?|console|stdout|result|default")
-_LONGEST_LEAD_IN = 80  # characters between a listing and its output, as in "This prints:"
+_LONGEST_LEAD_IN = 200  # characters between a listing and its output, as in "This prints:"
 _STATEMENTS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.For, ast.While)
 
 
@@ -31,15 +31,30 @@ def looks_like_python(code: str) -> bool:
     )
 
 
+def carries_on(document: Document, code: str, literals: bool = False) -> bool:
+    """Assignments that use only what recent listings define; with `literals`, also nothing."""
+    tree = parse(code)
+    if tree is None or not any(isinstance(node, ast.Assign) for node in tree.body):
+        return False
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    used = {n.id for n in names} - {n.id for n in names if isinstance(n.ctx, ast.Store)}
+    earlier = set(re.findall(r"\w+", " ".join(each.code for each in document.listings[-20:])))
+    called = any(isinstance(node, ast.Call) for node in ast.walk(tree))
+    return used - {"len", "range", "abs"} <= earlier - {"array"} and (
+        called or (literals and not used)
+    )
+
+
 def add_block(
     document: Document, place: Place, text: str, language: str, executable: bool = False
 ) -> Listing | None:
     """File a verbatim block as a listing, or as the output of the listing before it."""
     text, language = dedent(text).rstrip(), language.lower()
     python, plain = _PYTHON.fullmatch(language), _OUTPUT.fullmatch(language)
+    unnamed = language in ("", "default")
     if (python or plain) and text.lstrip().startswith(">>>"):
         _add_session(document, Passage(place, text))
-    elif python or (language in ("", "default") and looks_like_python(text)):
+    elif python or (unnamed and (looks_like_python(text) or carries_on(document, text))):
         document.listings.append(Listing(place, text, executable))
         return document.listings[-1]
     elif not plain:

@@ -44,6 +44,7 @@ def _add_inline(document: Document, passage: Passage) -> None:
             Passage(passage.at(comment.start()), comment[1] or comment[2] or "")
         )
     text = _EMPHASIS.sub(r"\2", _COMMENT.sub(_blank, passage.text))
+    text = re.sub(r"(?m)^:::.*", "", text)
     text = re.sub(r"\{math\}`([^`]*)`", r"$\1$", text)
     document.prose.append(Passage(passage.place, html.inline_text(text)))
 

@@ -5,7 +5,13 @@ import re
 from textwrap import dedent
 
 from samplerspec.audit.document import START, Document, Passage
-from samplerspec.audit.readers.blocks import add_block, add_paragraphs, looks_like_python, parse
+from samplerspec.audit.readers.blocks import (
+    add_block,
+    add_paragraphs,
+    carries_on,
+    looks_like_python,
+    parse,
+)
 
 _CONTINUES = re.compile(r"(else|elif|except|finally)\b|[)\]}]")
 _OPENS = re.compile(
@@ -19,8 +25,12 @@ def read(document: Document, text: str) -> None:
     prose_from = at = 0
     while at < len(lines):
         end = _session_end(lines, at) or _listing_end(lines, at)
-        block = "\n".join(lines[at:end])
-        if block.lstrip().startswith(">>>") or looks_like_python(dedent(block)):
+        block = dedent("\n".join(lines[at:end]))
+        if block and (
+            block.startswith(">>>")
+            or looks_like_python(block)
+            or carries_on(document, block, literals=True)
+        ):
             _add_prose(document, lines, prose_from, at)
             add_block(document, START.down(at), block, "python")
             prose_from = end

@@ -72,7 +72,8 @@ def aligned(stored: list[Passage], printed: str) -> list[tuple[Passage, Value, V
             partner = partners[n] if len(partners) == len(lines) else exact.get(tuple(values), [])
             found = iter(partner)
             pairs += [(line, value, next(found, None)) for value in values]
-    return pairs
+    order = {id(line): n for n, line in enumerate(stored)}
+    return sorted(pairs, key=lambda pair: order[id(pair[0])])
 
 
 def differs(listing: Listing, printed: str) -> bool:

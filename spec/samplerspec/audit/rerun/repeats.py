@@ -7,7 +7,7 @@ from samplerspec.audit.document import Document
 from samplerspec.audit.rerun.outputs import differs
 from samplerspec.audit.rerun.process import Limits
 from samplerspec.audit.rerun.seeds import AS_WRITTEN, MovedSeeds
-from samplerspec.audit.rerun.session import Outcome, Session
+from samplerspec.audit.rerun.session import Crash, Outcome, Session
 
 _RUNS_TO_CONFIRM, _RUNS_TO_ACCUSE = 10, 26
 
@@ -40,9 +40,18 @@ def runs(document: Document, limits: Limits) -> Iterator[tuple[int, Outcome]]:
 def _plan(document: Document, outcomes: list[Outcome]) -> tuple[int, int]:
     """How many runs to make, and of how many listings."""
     pairs = list(enumerate(zip(document.listings, outcomes, strict=True), 1))
-    doubtful = [n for n, (listing, got) in pairs if got.crashes or differs(listing, got.printed)]
+    changed = [n for n, (listing, got) in pairs if differs(listing, got.printed)]
+    doubtful = changed + [
+        n for n, (_, got) in pairs if got.random and any(map(_may_be_chance, got.crashes))
+    ]
     noisy = [n for n, (listing, got) in pairs if got.random and listing.output]
     needed = max(doubtful + noisy, default=0)
-    if any(outcomes[n - 1].random and not outcomes[n - 1].crashes for n in doubtful):
+    if any(outcomes[n - 1].random and not outcomes[n - 1].crashes for n in changed):
         return _RUNS_TO_ACCUSE, needed
     return (_RUNS_TO_CONFIRM if noisy else AS_WRITTEN + 1 if doubtful else 1), needed
+
+
+def _may_be_chance(crash: Crash) -> bool:
+    return bool(
+        {"ArithmeticError", "LookupError", "ValueError", "AssertionError"} & set(crash.kinds)
+    )

@@ -29,6 +29,7 @@ class _Position:
     line: Passage
     stored: Value
     fresh: list[Value]
+    company: int  # how many numbers the listing has stored
 
     @property
     def numbers(self) -> list[float]:
@@ -75,14 +76,9 @@ def check_output(
     """At most one finding of each rule and severity. `code` is all that has run so far."""
     tables = [aligned(listing.output, run.printed) for run in runs if not run.crashes]
     verdicts: dict[tuple[Severity, str], list[tuple[Passage, str]]] = {}
-    positions = {}
-    for table in tables:
-        seen: dict[int, int] = {}
-        for line, stored, fresh in table:
-            seen[id(line)] = seen.get(id(line), 0) + 1
-            position = positions.setdefault((id(line), seen[id(line)]), _Position(line, stored, []))
-            position.fresh.extend([fresh] if fresh else [])
-    for position in positions.values():
+    for k, (line, stored, _) in enumerate(tables[0]):
+        fresh = [value for table in tables if (value := table[k][2])] if tables[0][k][2] else []
+        position = _Position(line, stored, fresh, len(tables[0]))
         if verdict := _judge(position, listing, runs[0], code, quoted):
             verdicts.setdefault(verdict[:2], []).append((position.line, verdict[2]))
     for (severity, rule), found in verdicts.items():
@@ -103,11 +99,12 @@ def _judge(
         return "warning", "output.unmatched", f"the stored {stored} has no place in the new output"
     if at.stored.agrees(at.fresh[0]):
         return _luck(at, quoted) if at.seeded else None
-    differs = f"the stored output says {stored}, but the listing prints {at.fresh[0].text}"
+    differs = f"for the stored {stored} it prints {at.fresh[0].text}"
     doubtful = bool(_MACHINE.search(listing.code) or (_CLOCK.search(listing.code) and at.varies))
     doubtful |= max(abs(at.stored.number), abs(at.fresh[0].number)) < _ROUNDING_ERROR
     if at.varies:
-        if at.beyond(1e-6) and not doubtful:
+        # The author's own seed not giving the number is evidence already.
+        if at.beyond(1e-3 / at.company if at.seeded else 1e-6) and not doubtful:
             return "error", "output.stale", f"{differs} ({at.noise()})"
         if at.seeded or at.beyond(1e-3):
             return "warning", "output.stale", f"{differs}, which noise may explain ({at.noise()})"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import get_args
 
 from samplerspec.audit.document import Document, Finding, Listing, Severity
 from samplerspec.audit.prose.numbers import numbers_in
@@ -11,8 +12,14 @@ from samplerspec.audit.rerun.session import Crash, Outcome
 from samplerspec.audit.rerun.stale import check_output
 
 _ENVIRONMENT = {"ModuleNotFoundError", "OSError", "EOFError", "MemoryError", "SystemExit"}
+_TOOLS = re.compile(r"(?i)ffmpeg|latex|MovieWriter|MagicMock|backend|pickle|'await'")
+_REMOVED = re.compile(
+    r"(No module named '(numpy|scipy)\.|module '(numpy|scipy\.)|`np\.\w+` was removed)"
+)
+_NOT_RUN = re.compile(r"(?m)^\s*(%run|%load|%pylab|%%(?!time))")
+_PSEUDOCODE, _FRAGMENT = "it may be pseudocode", "it may be a fragment"
 _EXERCISE = re.compile(
-    r"(?im)TODO|FIXME|your (code|answer|solution)|fill in|à compléter|NotImplemented|_{3,}|\?\?"
+    r"(?im)TODO|your (code|answer|solution)|fill in|à compléter|NotImplemented|_{3,}|\?\?"
     r"|[=(,] *\.\.\. *($|[#,)])|^\s*(return )?\.\.\.\s*(#|$)"
 )
 
@@ -25,7 +32,7 @@ def check_listings(document: Document, limits: Limits) -> Iterator[Finding]:
     quoted = {
         n.text.lstrip("-−") for p in document.prose for n in numbers_in(p.text) if n.figures > 2
     }
-    code, missing, sound = "", False, True
+    state = _State()
     for index, listing in enumerate(document.listings):
         outcomes = [run[index] for run in by_run.values() if index < len(run)]
         if not outcomes:
@@ -33,62 +40,60 @@ def check_listings(document: Document, limits: Limits) -> Iterator[Finding]:
             message = f"the process died or ran out of time here; {left} listing(s) went unchecked"
             yield Finding(listing.place, "warning", "listing.unchecked", message)
             return
-        code += listing.code + "\n"
-        crashes = [] if listing.raises else outcomes[0].crashes
-        if crashes:
-            finding = _crash_finding(listing, outcomes, code, missing or not sound)
-            yield replace(finding, severity="note") if listing.on_purpose else finding
-        elif not (listing.skipped or outcomes[0].crashes):
-            for finding in check_output(listing, outcomes, code, quoted):
-                excused = finding.severity == "error" and (listing.on_purpose or not sound)
+        state.code += listing.code + "\n"
+        state.names_missing |= listing.skipped or bool(_NOT_RUN.search(listing.code))
+        state.sound &= not (listing.skipped and listing.executable)
+        crashes = [_crash_finding(listing, crash, outcomes, state) for crash in outcomes[0].crashes]
+        if crashes and not listing.raises:
+            worst = min(crashes, key=lambda finding: get_args(Severity).index(finding.severity))
+            yield replace(worst, severity="note") if listing.on_purpose else worst
+        elif not (listing.skipped or crashes):
+            for finding in check_output(listing, outcomes, state.code, quoted):
+                excused = finding.severity == "error" and (listing.on_purpose or not state.sound)
                 yield replace(finding, severity="warning") if excused else finding
-        missing |= any("ImportError" in crash.kinds for crash in outcomes[0].crashes)
-        sound &= not any(crash.defines for crash in outcomes[0].crashes)
-        sound &= not (listing.skipped and "=" in listing.code and listing.executable)
-        missing |= listing.skipped or bool(
-            re.search(r"(?m)^\s*(%run|%load|%%|%pylab|!)(?!time)", listing.code)
-        )
 
 
-def _crash_finding(listing: Listing, outcomes: list[Outcome], code: str, knock_on: bool) -> Finding:
-    crash = outcomes[0].crashes[0]
+@dataclass
+class _State:
+    """What the listings so far have left behind."""
+
+    code: str = ""
+    names_missing: bool = False  # because something did not run
+    sound: bool = True  # what is defined holds the values that the author meant
+
+
+def _crash_finding(
+    listing: Listing, crash: Crash, outcomes: list[Outcome], state: _State
+) -> Finding:
     place = min(listing.place.down(crash.line), listing.end)
+    severity, reason = _blame(listing, crash, outcomes, state)
+    state.names_missing = True
+    state.sound &= not crash.defines or reason in (_PSEUDOCODE, _FRAGMENT)
     if "KeyboardInterrupt" in crash.kinds:
         return Finding(place, "warning", "listing.unchecked", "the listing ran out of time")
-    severity, reason = _blame(listing, crash, outcomes, code, knock_on)
-    message = f"the listing raises {crash.kinds[0]}: {crash.message}{reason}"
-    return Finding(place, severity, "listing.crash", message)
+    message = f"the listing raises {crash.kinds[0]}: {crash.message}"
+    return Finding(place, severity, "listing.crash", message + f" ({reason})" * bool(reason))
 
 
 def _blame(
-    listing: Listing, crash: Crash, outcomes: list[Outcome], code: str, knock_on: bool
+    listing: Listing, crash: Crash, outcomes: list[Outcome], state: _State
 ) -> tuple[Severity, str]:
-    installed = "ModuleNotFoundError" in crash.kinds and re.match(
-        r"(numpy|scipy)\.", crash.name or ""
-    )
-    if (_ENVIRONMENT & set(crash.kinds) and not installed) or _needs_tool(crash):
-        return "warning", " (it needs something that this run lacks)"
-    if knock_on and (crash.kinds[0] == "NameError" or not _is_removed(crash)):
-        return "note", " (after earlier code that did not run)"
-    if _EXERCISE.search(code) and not _is_removed(crash):
-        return "note", " (the code seems to be left as an exercise)"
+    undefined = crash.kinds[0] == "NameError"
+    # A name that NumPy or SciPy no longer has is missing whatever ran before.
+    if _REMOVED.match(crash.message):
+        return "error", ""
+    if _ENVIRONMENT & set(crash.kinds) or _TOOLS.search(crash.message):
+        return "warning", "it needs something that this run lacks"
+    if not state.sound or (undefined and state.names_missing):
+        return "note", "after earlier code that did not run"
+    if _EXERCISE.search(state.code):
+        return "note", "the code seems to be left as an exercise"
     if not all(outcome.crashes for outcome in outcomes):
-        return "warning", " (under some seeds only)"
+        return "warning", "under some seeds only"
     whole = listing.executable or (listing.output and not listing.output_is_comments)
-    acts = re.search(r"\bprint\(|\bplt\.", listing.code) and "import " in code
     if "SyntaxError" in crash.kinds and not whole:
-        return "warning", " (it may be pseudocode)"
-    if crash.kinds[0] == "NameError" and not (whole or acts):
-        return "warning", " (it may be a fragment)"
+        return "warning", _PSEUDOCODE
+    acts = re.search(r"\bprint\(|\bplt\.", listing.code)
+    if undefined and not ("import " in state.code and (whole or acts)):
+        return "warning", _FRAGMENT
     return "error", ""
-
-
-def _needs_tool(crash: Crash) -> bool:
-    return bool(
-        re.search(r"(?i)ffmpeg|latex|MovieWriter|MagicMock|backend|pickle|'await'", crash.message)
-    )
-
-
-def _is_removed(crash: Crash) -> bool:
-    """A name that a library no longer has is missing whatever ran before."""
-    return bool(re.match(r"module '(numpy|scipy)|`np\.\w+` was removed", crash.message))

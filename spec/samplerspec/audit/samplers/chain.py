@@ -130,7 +130,7 @@ def shortened(routine: Routine, inputs: Mapping[str, Any], hook: Hook) -> dict[s
         name: 0 for name, value in settings(inputs).items() if names.BURN_IN(name) and value >= 1
     }
     ranked = sorted(counts.keys() - burn.keys(), key=lambda name: (-counts[name], name))
-    options: list[dict[str, Any]] = [{}] if routine.pilot.finished else []
+    options: list[dict[str, Any]] = [{}] if routine.is_brief else []
     options += [burn | {name: _STEPS} for name in ranked[:4]]
     for longest in ranked[:2]:
         shrink = _STEPS / counts[longest]

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.audit.document import Finding
-from samplerspec.audit.samplers import names
+from samplerspec.audit.samplers import names, scripts
 from samplerspec.audit.samplers.hooks import Hook
 from samplerspec.audit.samplers.routine import Bench, Definition, globals_of
 from samplerspec.audit.samplers.values import numeric, same, scalar
@@ -149,12 +149,31 @@ def _comparisons(energy: Function, gradient: Function) -> Iterator[Comparison]:
             continue  # the two do not take the same arguments
 
 
+def _energies(
+    bench: Bench, gradient: Function, calls: Mapping[Hashable, Call]
+) -> Iterator[Function]:
+    """The functions that may be its energy. One that is named otherwise is never called on spec."""
+    owner = getattr(gradient.function, "__self__", None)
+    methods = [getattr(owner, name) for name in vars(type(owner))] if owner else []
+    every = [*(call.function for call in calls.values()), *bench.names.values(), *methods]
+    functions = {f.__code__: f for f in every if inspect.isfunction(f) or inspect.ismethod(f)}
+    for code, function in functions.items():
+        if found := described(bench, function, calls.get(code)):
+            name, hints = found.definition.name, (names.ENERGY, names.LOG_DENSITY, names.DENSITY)
+            likely = found.stem == gradient.stem or any(hint(name) for hint in hints)
+            if likely and not names.GRADIENT(name) and not scripts.draws(found.definition.node):
+                yield found
+
+
 def judge_gradient(
-    bench: Bench, gradient: Function, energies: list[Function], together: set[Any]
+    bench: Bench, call: Call, calls: Mapping[Hashable, Call], together: set[Any]
 ) -> Finding | None:
     """`together` holds the code of the functions that were called in the same statement."""
+    gradient = described(bench, call.function, call)
+    if gradient is None:
+        return None
     says, suspects = gradient.definition.says, []
-    for energy in energies:
+    for energy in _energies(bench, gradient, calls):
         comparisons = list(_comparisons(energy, gradient))
         for comparison in comparisons:
             factor = comparison.factor

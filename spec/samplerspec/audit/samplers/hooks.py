@@ -89,7 +89,7 @@ def hooks_of(routine: Routine) -> Hooks:
     by_key: dict[Hashable, list[Call]] = {}
     for call in calls:
         by_key.setdefault(call.key, []).append(call)
-    hooks = [hook for group in by_key.values() if (hook := _hook(group))]
+    hooks = [hook for group in by_key.values() if (hook := _hook(group, routine.steps_once))]
     gradients = [hook for hook in hooks if _is_gradient(routine, hook)]
     named = [h for h in gradients if names.GRADIENT(h.name) or names.GRADIENT(h.call.label)]
     inside = {hook.key for hook in named or gradients}
@@ -109,12 +109,12 @@ def hooks_of(routine: Routine) -> Hooks:
 def _varied_runs(routine: Routine) -> list[Run]:
     """The pilot, and more runs in which a single step's positions differ."""
     runs = [routine.pilot]
-    if routine.pilot.finished:
+    if routine.is_brief:
         runs.append(routine.run(seed=2, limit=PILOT, record=True, repeat=True))
     return runs
 
 
-def _hook(calls: list[Call]) -> Hook | None:
+def _hook(calls: list[Call], steps_once: bool) -> Hook | None:
     first, result = calls[0], numeric(calls[0].result)
     if result is None or any(call.arguments.keys() != first.arguments.keys() for call in calls):
         return None
@@ -126,7 +126,7 @@ def _hook(calls: list[Call]) -> Hook | None:
         for slot in varying
         if numeric(first.arguments[slot]) is not None
     }
-    if not varying and len(calls) <= 2:
+    if not varying and steps_once:
         varying = [s for s, v in first.arguments.items() if numeric(v) is not None][:1]
     if not varying or (len(varying) > 1 and len(shapes) < len(varying)):
         return None

@@ -84,13 +84,14 @@ def readings(chain: Chain, hooks: Hooks, start: Array, visited: Array) -> Iterat
         if pool is not None:
             yield Reading(f"the law whose gradient is {gradient.name}", pool)
         return
-    likely, possible = _temperatures(chain, hooks)
+    likely, possible = (list(dict.fromkeys(kTs)) for kTs in _temperatures(chain, hooks))
     # A prior and a likelihood count together; the density of a proposal does not count.
     subsets = [s for size in (3, 2, 1) for s in combinations(hooks.energies, size)]
     forms = _forms(hooks.energies[0])
+    possible = [kT for kT in possible if kT not in likely]
     options = [*product(forms, subsets, likely), *product(["energy"], subsets[:1], possible)]
     ranges = [b for b in _RANGES if b[0] <= visited.min() and visited.max() <= b[1]]
-    for form, subset, kT in dict.fromkeys(options):
+    for form, subset, kT in options:
         title = " and ".join(hook.name for hook in subset) + f" at kT = {kT:.3g}" * (kT != 1)
         for bounds in ranges:
             pool = law.draws(log_density(subset, form, kT), start, bounds, chain.whole)

@@ -2,11 +2,13 @@
 
 import ast
 import inspect
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from math import inf
 from types import CodeType
 from typing import Any
 
@@ -80,7 +82,8 @@ class Routine:
             self.function.__code__.co_freevars, self.function.__closure__ or (), strict=True
         )
         self.cells = dict(cells)
-        self.pilot = self.run(seed=1, limit=PILOT, record=True)
+        # It runs on beyond what it keeps, to see what is called after a long trajectory.
+        self.pilot = self.run(seed=1, limit=10 * PILOT, record=True, kept=PILOT)
         own = f"{self.function.__name__}:"
         self.locals = {k: v for k, v in bench.watcher.seen.items() if k.startswith(own)}
 
@@ -137,13 +140,16 @@ class Routine:
         swaps: Mapping[Hashable, Callable[..., Any]] | None = None,
         limit: float = 5000,
         record: bool = False,
+        kept: float = inf,
         repeat: bool = False,
     ) -> Run:
         """With `repeat`, a function of one step is called on its own result until the limit."""
         changes, watcher = changes or {}, self.bench.watcher
         if seed is not None:
             self.bench.seeds.reset(seed)
-        watcher.begin(keeps=lambda _: record, swaps=swaps or {}, knobs=changes, limit=limit)
+        watcher.begin(
+            keeps=lambda n: record and n <= kept, swaps=swaps or {}, knobs=changes, limit=limit
+        )
         arguments, result, finished = snapshot(self.arguments, 4), None, True
         with self._changed(arguments, changes):
             try:
@@ -155,7 +161,7 @@ class Routine:
                     result = self._call(arguments)
             except Enough:
                 finished = False
-        watcher.limit, watcher.swaps, watcher.keeps = float("inf"), {}, lambda _: False
+        watcher.limit, watcher.swaps, watcher.keeps = inf, {}, lambda _: False
         return Run(
             {"result": result, **arguments}, watcher.calls, watcher.counts.total() + 1, finished
         )
@@ -214,15 +220,23 @@ class Routine:
         return dict(shaped) if len(shaped) == len(results) == 1 else {}
 
     @cached_property
+    def _most_calls(self) -> float:
+        counts = Counter(call.key for call in self.pilot.calls)
+        return max(counts.values(), default=0) if self.pilot.finished else inf
+
+    @property
+    def is_brief(self) -> bool:
+        return self._most_calls < PILOT
+
+    @property
     def steps_once(self) -> bool:
-        counts = [sum(call.key == key for call in self.pilot.calls) for key in self.callees]
-        return self.pilot.finished and max(counts, default=0) <= 2
+        return self._most_calls <= 2
 
 
 def settings(inputs: Mapping[str, Any]) -> dict[str, float]:
     """The positive numbers among the inputs that are not computed from others."""
     numbers = {name: scalar(value) for name, value in inputs.items() if "::" not in name}
-    return {name: value for name, value in numbers.items() if value and 0 < value < float("inf")}
+    return {name: value for name, value in numbers.items() if value and 0 < value < inf}
 
 
 def spoken(name: str) -> str:

@@ -32,7 +32,7 @@ def tosses_a_coin(node: ast.AST) -> bool:
 
 
 def depends_on_time(node: ast.AST, functions: set[str]) -> bool:
-    """Whether a loop's counter reaches an accept test or one of `functions`, other than as an index."""
+    """Whether a loop's counter reaches an accept test or `functions`, other than as an index."""
 
     def operands(part: ast.AST) -> set[str]:
         if isinstance(part, ast.Subscript):
