@@ -12,10 +12,10 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
+from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.run import TROUBLE, id_of
 from samplerspec.report.scoreboard import Line
 from samplerspec.report.stored import read_run
-from samplerspec.session.expected import ExpectedFailures
 
 ROOT = Path(__file__).parents[2]
 RUNS = ROOT / ".tox/runs"

@@ -2,7 +2,6 @@
 
 import numpy as np
 from ase import Atoms, units
-from ase.calculators.harmonic import SpringCalculator
 from ase.calculators.morse import MorsePotential
 from ase.constraints import FixCom
 from ase.md.langevin import Langevin
@@ -26,18 +25,20 @@ def langevin_temperature(constraint=None, **options):
     return np.mean(velocities**2) / np.sum(1 / atoms.get_masses()) / KT
 
 
-def berendsen_spread():
-    """The variance of the kinetic energy of four atoms on springs, over the canonical one."""
-    rng = np.random.default_rng(0)
-    atoms = Atoms("HCNO", rng.normal(0, KT**0.5, (4, 3)))
-    atoms.set_momenta(rng.normal(0, KT**0.5, (4, 3)) * atoms.get_masses()[:, None] ** 0.5)
-    atoms.calc = SpringCalculator(np.zeros((4, 3)), 1.0)
+def berendsen_kinetic_energies():
+    """Of a bound cluster of four atoms, in kT: canonically, mean and variance are both 9/2."""
+    atoms = Atoms("C4", np.array([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]) * 0.5**0.5)
+    atoms.set_momenta(np.random.default_rng(0).normal(0, (12 * KT) ** 0.5, (4, 3)))
+    atoms.calc = MorsePotential(epsilon=1.0, rho0=1.0, rcut1=4, rcut2=5)
     dynamics = NVTBerendsen(atoms, 0.1, temperature_K=KELVIN, taut=1.0)
-    return np.var(record(dynamics, Atoms.get_kinetic_energy, 4000) / KT) / (9 / 2)
+    return record(dynamics, Atoms.get_kinetic_energy, 1000) / KT
 
 
 default, mended = langevin_temperature(), langevin_temperature(FixCom(), fixcm=False)
-spread = berendsen_spread()
 print(f"Langevin runs at {default:.1f} T, and at {mended:.2f} T with FixCom in place of fixcm")
-print(f"Berendsen's kinetic energy has {spread:.3f} of the canonical variance")
-assert default > 5 and abs(mended - 1) < 0.25 and spread < 0.5
+assert default > 5 and abs(mended - 1) < 0.25
+
+kinetic = berendsen_kinetic_energies()
+mean, variance = kinetic.mean() / 4.5, kinetic.var() / 4.5
+print(f"Berendsen's kinetic energy over the canonical: mean {mean:.2f}, variance {variance:.3f}")
+assert abs(mean - 12 / 9) < 0.05 and variance < 0.5
