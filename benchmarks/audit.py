@@ -31,5 +31,5 @@ if __name__ == "__main__":
             path = Path(folder, f"chapter{suffix}")
             _, one, ten = (seconds(path, section * n) for n in (1, CHAPTER, 10 * CHAPTER))
             print(
-                f"{suffix:6} {one:5.2f} s of CPU; ten times as long takes {ten / one:4.1f} times that"
+                f"{suffix:6} {one:5.2f} s of CPU; ten times the length: {ten / one:4.1f} times that"
             )

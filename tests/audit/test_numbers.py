@@ -78,7 +78,7 @@ def test_rounded_operands_are_no_error_but_a_doubled_result_is(a, b, sign):
         "5 + 9 = 2 (mod 12), 0.5 × 3 = 1500 mm, half of 3 + 1 = 2",
         r"$\sum_{k=1}^{10} 2^k = 2046$, 3! × 2 = 12, k_1 + 2 = 5, f(2) + 3 = 7",
         "412 : 1647 ≈ 1 : 4, 2020–2021 = 2 years, 2/3 = 0.66",
-        "9^9^9^9 = 1 and 1/0 = 2",
+        "9^9^9^9 = 1, 1/0 = 2, 1 + 1 = 1e-999",
     ],
 )
 def test_right_or_symbolic_arithmetic_raises_nothing(text):

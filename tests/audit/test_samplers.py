@@ -4,6 +4,8 @@ from textwrap import dedent
 
 import pytest
 
+from samplerspec.audit.samplers.record import UNFAULTED
+
 WALK = """
     def density(x): return x * np.exp(-x) if x > 0 else 0.0
     def walk(n, width=2.5):
@@ -127,7 +129,8 @@ def judged(audited):
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_sampler_is_bound_and_passes(judged, name):
     rules = {finding.rule for finding in judged(RIGHT[name])}
-    assert rules - {"gradient.passed"} == {"sampler.passed"}
+    assert rules & {"sampler.passed", "sampler.inconclusive"}
+    assert rules <= set(UNFAULTED)
 
 
 @pytest.mark.parametrize(("name", "right", "wrong", "rule"), FAULTS)

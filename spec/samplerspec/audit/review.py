@@ -34,7 +34,7 @@ def audit(
 def _run(document: Document, declarations: list[Declaration], limits: Limits) -> list[Finding]:
     from samplerspec.audit.rerun.verdicts import check_listings
 
-    findings = list(check_listings(document, limits))
+    findings = check_listings(document, limits)
     samplers, finished = in_worker(
         "samplerspec.audit.samplers.survey:survey", document, limits, declarations
     )

@@ -65,7 +65,7 @@ def _printed(side: list[Token], decimal_comma: bool = False) -> Number | None:
 
 
 def _mildest(equation: Equation) -> Severity | None:
-    verdicts = []
+    verdicts: list[Severity | None] = []
     for reading in _READINGS:
         left, right = evaluate(equation.left, reading), evaluate(equation.right, reading)
         if left is None or right is None:
@@ -80,6 +80,8 @@ def _mildest(equation: Equation) -> Severity | None:
 
 def _judge(equation: Equation, reading: Reading, left: float, right: float) -> Severity | None:
     result = _printed(equation.right, reading.decimal_comma)
+    if result and not 1e-300 < result.unit < 1e300:
+        return None
     gap, size = abs(left - right), max(abs(left), abs(right))
     slack = 1e-12 * size + _slack(equation, reading, result, left)
     if gap <= slack or (equation.unit_follows and _converted(left, right, slack)):

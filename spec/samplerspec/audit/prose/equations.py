@@ -95,8 +95,8 @@ def _opens(tokens: list[Token], first: int, text: str) -> bool:
         return not (touches or symbol or joined or _MODIFIES.fullmatch(before.text))
     if before.text in ".,:" and touches and text[before.start - 1 : before.start].isdigit():
         return False
-    joined = behind.kind == "number" and before.text in _VERBAL_SIGNS  # as in 3的2/3
-    return bool(_SEPARATOR.match(before.text)) and not joined
+    worded = behind.kind == "number" and before.text in _VERBAL_SIGNS  # as in 3的2/3
+    return bool(_SEPARATOR.match(before.text)) and not worded
 
 
 def _closes(tokens: list[Token], last: int) -> bool:

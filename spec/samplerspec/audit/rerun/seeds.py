@@ -16,7 +16,7 @@ def _intercept(
     seed: Callable[..., None], modern: Callable[..., Any], legacy: Callable[..., Any]
 ) -> None:
     """Replace NumPy's ways of seeding. Libraries must still recognise a RandomState."""
-    methods = {
+    methods: dict[str, Callable[..., Any]] = {
         "__call__": lambda _, seed=None: legacy(seed),
         "__instancecheck__": lambda _, value: isinstance(value, _RandomState),
     }

@@ -17,6 +17,7 @@ _REMOVED = re.compile(
     r"(No module named '(numpy|scipy)\.|module '(numpy|scipy\.)|`np\.\w+` was removed)"
 )
 _NOT_RUN = re.compile(r"(?m)^\s*(%run|%load|%pylab|%%(?!time))")
+_KNOCK_ON = "after earlier code that did not run"
 _PSEUDOCODE, _FRAGMENT = "it may be pseudocode", "it may be a fragment"
 _EXERCISE = re.compile(
     r"(?im)TODO|your (code|answer|solution)|fill in|à compléter|NotImplemented|_{3,}|\?\?"
@@ -24,7 +25,15 @@ _EXERCISE = re.compile(
 )
 
 
-def check_listings(document: Document, limits: Limits) -> Iterator[Finding]:
+def check_listings(document: Document, limits: Limits) -> list[Finding]:
+    findings = list(_findings(document, limits))
+    echoes = [finding for finding in findings if _KNOCK_ON in finding.message]
+    more = f", as do {len(echoes) - 1} later listing(s)" * (len(echoes) > 1)
+    own = [finding for finding in findings if _KNOCK_ON not in finding.message]
+    return own + [replace(first, message=first.message + more) for first in echoes[:1]]
+
+
+def _findings(document: Document, limits: Limits) -> Iterator[Finding]:
     results, _ = in_worker("samplerspec.audit.rerun.repeats:runs", document, limits)
     by_run: dict[int, list[Outcome]] = {}
     for run, outcome in results:
@@ -85,7 +94,7 @@ def _blame(
     if _ENVIRONMENT & set(crash.kinds) or _TOOLS.search(crash.message):
         return "warning", "it needs something that this run lacks"
     if not state.sound or (undefined and state.names_missing):
-        return "note", "after earlier code that did not run"
+        return "note", _KNOCK_ON
     if _EXERCISE.search(state.code):
         return "note", "the code seems to be left as an exercise"
     if not all(outcome.crashes for outcome in outcomes):

@@ -59,7 +59,7 @@ class Chain:
                 follow(after.outputs["result"], self.routine.feedback[name]) if after else hook(x)
             )
             changes[name] = like(self.inputs[name], kept)
-        return self.routine.run(changes, swaps=self.swaps, **{"limit": 20 * _SHORT} | options)
+        return self.routine.run(changes, swaps=self.swaps, limit=20 * _SHORT, **options)
 
     def states(self, run: Run) -> Array:
         """One a row."""

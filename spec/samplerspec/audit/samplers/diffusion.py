@@ -13,6 +13,7 @@ from samplerspec.audit.samplers import names
 from samplerspec.audit.samplers.hooks import Hook
 from samplerspec.audit.samplers.routine import NO_TARGET, Routine, Unbound
 from samplerspec.audit.samplers.values import Path, leaves, like, numeric
+from samplerspec.audit.samplers.watch import by_slot
 
 _DRAWS = 20_000
 _SHARES = (0.5, 0.65, 0.8, 0.9)  # of the way back, short of the end, where steps are coarse
@@ -22,7 +23,12 @@ _FEWEST_STEPS, _FEWEST_SAMPLES = 40, 200
 def _schedules(inputs: dict[str, Any]) -> Iterator[Array]:
     for name, value in inputs.items():
         array = numeric(value)
-        if array is not None and array.size and names.SCHEDULE(name) and "::" not in name:
+        if (
+            array is not None
+            and array.size
+            and names.SCHEDULE(name)
+            and (array.size > 4 or "::" not in name)
+        ):
             steps = np.diff(array.ravel())
             if array.min() >= 0 and array.max() <= 1 and ((steps >= 0).all() or (steps <= 0).all()):
                 yield array.ravel()
@@ -101,7 +107,7 @@ def judge_reversal(routine: Routine, model: Hook) -> Finding:
 
     def spy(*args: Any, **kwargs: Any) -> Any:
         result = model.call.function(*args, **kwargs)
-        arguments = {**dict(enumerate(args)), **kwargs}
+        arguments = by_slot(args, kwargs)
         x = model.point(arguments)
         levels.append(
             [
@@ -157,5 +163,7 @@ def _scales(routine: Routine, model: Hook, levels: list[list[float]], first: flo
     ):
         for schedule in _schedules(routine.inputs(set())):
             if len(schedule) >= times.max() and schedule[0] > 0.9 and schedule[-1] < 0.1:
-                return np.sqrt(1 - schedule[np.minimum(times, len(schedule) - 1).astype(int)])
+                return np.asarray(
+                    np.sqrt(1 - schedule[np.minimum(times, len(schedule) - 1).astype(int)])
+                )
     raise Unbound(f"it is not plain whether {model.name} gives a score or the noise")

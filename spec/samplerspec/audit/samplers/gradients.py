@@ -14,7 +14,7 @@ from samplerspec.audit.samplers import names, scripts
 from samplerspec.audit.samplers.hooks import Hook
 from samplerspec.audit.samplers.routine import Bench, Definition, globals_of
 from samplerspec.audit.samplers.values import numeric, same, scalar
-from samplerspec.audit.samplers.watch import Call, invoke
+from samplerspec.audit.samplers.watch import Call, by_slot, invoke
 from samplerspec.evidence.seeds import generator
 
 _DERIVATIVE = re.compile(
@@ -40,7 +40,7 @@ class Function:
         return _DERIVATIVE.sub("", names.words(self.definition.name)).replace(" ", "")
 
     def of(self, slots: tuple[str, ...], shared: Mapping[str, Any]) -> Hook:
-        arguments: dict[int | str, Any] = {**self.given, **shared}
+        arguments = by_slot((), {**self.given, **shared})
         return Hook(
             Call(self.function.__code__, self.definition.name, self.function, arguments, ()), slots
         )

@@ -11,7 +11,7 @@ from samplerspec.arrays import Array
 from samplerspec.audit.samplers import names
 from samplerspec.audit.samplers.routine import PILOT, Routine, Run, globals_of
 from samplerspec.audit.samplers.values import leaves, like, numeric, same, scalar
-from samplerspec.audit.samplers.watch import Call, invoke
+from samplerspec.audit.samplers.watch import Call, by_slot, invoke
 from samplerspec.evidence.seeds import generator
 
 Slots = tuple[int | str, ...]
@@ -69,7 +69,7 @@ class Hook:
         """A swap that puts a function of the point in its place."""
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
-            return like(self.call.result, function(self.point({**dict(enumerate(args)), **kwargs})))
+            return like(self.call.result, function(self.point(by_slot(args, kwargs))))
 
         return {self.key: stand_in}
 

@@ -13,6 +13,7 @@ from samplerspec.audit.samplers.integrator import judge_integrator
 from samplerspec.audit.samplers.langevin import judge_langevin
 from samplerspec.audit.samplers.metropolis import judge_chain, judge_metropolis
 from samplerspec.audit.samplers.readings import EVERYWHERE, Reading, log_density
+from samplerspec.audit.samplers.record import UNFAULTED
 from samplerspec.audit.samplers.response import check_direction
 from samplerspec.audit.samplers.routine import NO_TARGET, Routine, Unbound
 from samplerspec.audit.samplers.watch import Call
@@ -24,7 +25,7 @@ Verdict = tuple[str, Finding]
 def judge(routine: Routine, inner: list[Verdict]) -> Verdict | None:
     """`inner` holds the verdicts on what it calls. None means that nothing is left to judge."""
     if any(
-        kind != "integrator" and (kind != "metropolis" or found.rule != "sampler.passed")
+        kind != "integrator" and (kind != "metropolis" or found.rule not in UNFAULTED)
         for kind, found in inner
     ):
         return None

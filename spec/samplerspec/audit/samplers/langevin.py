@@ -1,6 +1,7 @@
 """Judging a Langevin update by its temperature, and by how that answers to each setting."""
 
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,9 +13,13 @@ from samplerspec.audit import intent
 from samplerspec.audit.document import Finding, Severity
 from samplerspec.audit.samplers import names
 from samplerspec.audit.samplers.hooks import Hook
-from samplerspec.audit.samplers.readings import stated_temperatures, temperatures
 from samplerspec.audit.samplers.response import Probe, check_direction
 from samplerspec.audit.samplers.routine import Routine, settings, spoken
+from samplerspec.audit.samplers.temperatures import (
+    stated_temperatures,
+    temperatures,
+    temperatures_behind,
+)
 from samplerspec.audit.samplers.thermometer import Powers, Thermometer, measure, powers
 from samplerspec.audit.samplers.values import same
 
@@ -91,6 +96,13 @@ class _Update:
         return [n for n in self.heats if n not in (*self.dials, *self.mechanical, *self.steps)]
 
     @cached_property
+    def behind(self) -> dict[str, float] | None:
+        """The temperatures from which the free settings were computed, if they all were."""
+        found = [temperatures_behind(self.routine, name) for name in self.free]
+        known = [each for each in found if each is not None]
+        return dict(ChainMap(*known)) if len(known) == len(found) else None
+
+    @cached_property
     def hidden(self) -> list[float]:
         """Masses and frictions inside the author's function, which is then no plain force."""
         every = settings(self.routine.inputs(set()))
@@ -135,11 +147,16 @@ class _Update:
         return names.OF_LOG_DENSITY(self.gradient.name) and set(literals) <= {"0.5", "0.0"}
 
     def expected(self) -> list[float]:
-        values = temperatures(self.dials)
+        values = temperatures(self.dials | (self.behind or {}))
         if not values or any(map(self.is_inside, self.dials)):
             values.append(1.0)
         if not self.dials and not names.OF_LOG_DENSITY(self.gradient.name):
-            values += stated_temperatures(self.routine.bench.text)
+            roots = " ".join(re.findall(r"sqrt\([^()]*\)", self.routine.definition.source))
+            written = {float(number) for number in re.findall(r"(?<![\w.])\d*\.?\d+", roots)} - {
+                0,
+                2,
+            }
+            values += [*stated_temperatures(self.routine.bench.text), *written]
         return values + [kT / v for kT in values for v in (*self.hidden, prod(self.hidden))]
 
     def level_fault(self) -> Fault:
@@ -151,14 +168,14 @@ class _Update:
         if undamped and all(abs(self.powers[name].mobility) > 0.1 for name in self.free):
             cause = f"its noise lacks the factor {sqrt(damping):.3g} that its momentum calls for"
             return "error", f"{self.runs}, but should run at {expected[0]:.3g}: {cause}"
-        if self.free or not self.holds_its_level():
+        if (self.free and self.behind is None) or not self.holds_its_level():
             cause = ", ".join(map(spoken, self.free)) or "its schedule"
             return "note", f"{self.runs}, set by {cause}: it samples exp(−U/kT), not exp(−U)"
         slip = any(
             self.reading.reads(kT * factor) for kT in expected for factor in (0.25, 0.5, 2, 4)
         )
         plain = names.GRADIENT(name) and "drift" not in name and not self.mechanical
-        if not (self.dials or names.OF_LOG_DENSITY(name) or (slip and plain)):
+        if not (self.dials or self.behind or names.OF_LOG_DENSITY(name) or (slip and plain)):
             return "note", self.runs
         advice = f"its noise should be {sqrt(expected[0] / self.reading.kT):.3g} times as large"
         return "error", f"{self.runs}, but should run at {expected[0]:.3g}: {advice}"

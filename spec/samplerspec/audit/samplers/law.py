@@ -91,7 +91,7 @@ def _by_quadrature(f: LogDensity, start: Array, bounds: tuple[float, float]) -> 
 
     def log_weight(u: Array) -> tuple[Array, Array]:
         points = centre + np.sinh(u) @ axes
-        inside = ((bounds[0] < points) & (points < bounds[1])).all(axis=1)
+        inside = np.ravel(((bounds[0] < points) & (points < bounds[1])).all(axis=1))
         logs = np.array([f(x) if ok else -np.inf for x, ok in zip(points, inside, strict=True)])
         return points, logs + np.log(np.cosh(u)).sum(axis=1)
 
@@ -102,6 +102,7 @@ def _by_quadrature(f: LogDensity, start: Array, bounds: tuple[float, float]) -> 
         mass = _normalised(logs)
         if mass is None or mass[np.abs(cells).max(axis=1) > _REACH - 1].sum() > 1e-3:
             return None
+        peak = mass.max()
         chosen = rng.choice(len(cells), _POOL if dim == 1 else _POOL // 3, p=mass)
         u = cells[chosen] + width * rng.uniform(-0.5, 0.5, (len(chosen), dim))
         points = centre + np.sinh(u) @ axes
@@ -109,7 +110,7 @@ def _by_quadrature(f: LogDensity, start: Array, bounds: tuple[float, float]) -> 
             centre, axes = _bulk(points)
     if dim == 1:
         # A spike within one cell, as at a singular edge, is not resolved.
-        return _inside(f, points, bounds) if mass.max() < 0.01 else None
+        return _inside(f, points, bounds) if peak < 0.01 else None
     # A plane's cells are coarse, so its draws are weighted by the exact density.
     weights = _normalised(log_weight(u)[1] - logs[chosen])
     if weights is None or len(weights) * np.sum(weights**2) > 1.5:

@@ -1,6 +1,7 @@
 """Judging a sampler with an accept test: on its own target, at longer steps, and on another."""
 
 import ast
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -40,7 +41,8 @@ def judge_metropolis(routine: Routine, hooks: Hooks, thorough: bool) -> Finding:
         )
         return routine.definition.says("error", "sampler.invariance", message)
     found = _on_own_target(chains, hooks, runs, thorough)
-    if found.severity == "error" and _is_half_a_posterior(hooks):
+    implicit = any(names.PRIOR_IN_PROPOSAL(part.name) for part in routine.parts)
+    if found.severity == "error" and (implicit or _is_half_a_posterior(hooks)):
         message = (
             f"{found.message}; that is right only if the rest of its target enters another way"
         )
@@ -101,7 +103,14 @@ def _refuse_what_is_not_stationary(routine: Routine) -> None:
         varies |= any(map(names.TEMPERATURE, changed)) or scripts.depends_on_time(
             part.node, functions
         )
-        if varies or names.NOT_STATIONARY.within(ast.unparse(part.node)):
+        rescaled = [
+            ast.unparse(n.target)
+            for n in ast.walk(part.node)
+            if isinstance(n, ast.AugAssign) and isinstance(n.op, ast.Mult | ast.Div)
+        ]
+        varies |= any(names.STEP(name) or names.WIDTH(name) for name in rescaled)
+        identifiers = [part.name, *(getattr(n, "id", "") for n in ast.walk(part.node))]
+        if varies or any(map(names.NOT_STATIONARY, identifiers)):
             raise Unbound("it anneals or adapts, so it has no one law to keep")
 
 
@@ -159,11 +168,11 @@ def judge_chain(chain: Chain, reading: Reading, thorough: bool = True) -> Findin
         return says("error", "sampler.mixing", message)
     if not verdicts:
         raise Unbound("it raises or diverges when started from exact draws")
-    passed = "pass" in verdicts.values()
-    bound = f"to {TOLERANCE:.0%}" if passed else "as far as the budget could tell"
-    return says(
-        "note", "sampler.passed", f"keeps {reading.title} {bound}; tried {'; '.join(verdicts)}"
-    )
+    tried = f"tried {'; '.join(verdicts)}"
+    if "pass" in verdicts.values():
+        return says("note", "sampler.passed", f"keeps {reading.title} to {TOLERANCE:.0%}; {tried}")
+    message = f"showed no fault on {reading.title} before the budget ran out; {tried}"
+    return says("note", "sampler.inconclusive", message)
 
 
 def _takes_any_target(chain: Chain, hooks: Hooks, reading: Reading) -> bool:
@@ -206,9 +215,12 @@ def _on_another_target(
         return None
     dim, scale = seen.shape[1], float(np.median(seen.std(axis=0))) or 1.0
     target = Target("skewed", Skewed(), dim, float(seen.mean()) + 0.3 * scale, 0.7 * scale, 1.5)
-    convert = {"energy": np.positive, "log_density": np.negative, "density": lambda u: np.exp(-u)}[
-        form
-    ]
+    converts: dict[str, Callable[[Array], Array]] = {
+        "energy": np.positive,
+        "log_density": np.negative,
+        "density": lambda u: np.exp(-u),
+    }
+    convert = converts[form]
     swaps = hooks.energies[0].replaced(lambda x: convert(target.energy(x.reshape(-1, dim))))
     for gradient, sign in zip(hooks.gradients, signs, strict=True):
         swaps |= gradient.replaced(lambda x: sign * target.grad(x.reshape(-1, dim)))  # noqa: B023

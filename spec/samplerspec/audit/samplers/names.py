@@ -54,6 +54,7 @@ ENERGY = Hint(r"^(u|v|e|h|nll)$|energ|énerg|poten|hamilton|neg\w* ?log|action")
 DENSITY = Hint(r"^(p|pi|f)$|pdf|dens|dichte|target|cible|posterior|prob")
 LIKELIHOOD = Hint(r"lik|vraisembl|^ll$|chi ?(2|sq)")
 PRIOR = Hint(r"prior")
+PRIOR_IN_PROPOSAL = Hint(r"\bp ?cn\b|crank|ellip")
 FORCE = Hint(r"force|accel|kraft|fuerza")
 
 LEAPFROG = Hint(r"leap ?frog|verlet|saute ?mouton|st[oö]e?rmer|蛙跳")

@@ -1,7 +1,7 @@
 """The laws that a Metropolis sampler might reasonably be meant to draw from."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 from math import inf, isnan, log
@@ -13,6 +13,7 @@ from samplerspec.audit.samplers import law, names
 from samplerspec.audit.samplers.chain import Chain
 from samplerspec.audit.samplers.hooks import Hook, Hooks
 from samplerspec.audit.samplers.routine import settings, spoken
+from samplerspec.audit.samplers.temperatures import stated_temperatures, temperatures
 
 EVERYWHERE = (-inf, inf)
 _RANGES = (EVERYWHERE, (0.0, inf), (0.0, 1.0))  # a formula may be meant for a part of the line
@@ -21,7 +22,6 @@ FORMS: dict[str, Callable[[float], float]] = {
     "energy": lambda value: -value,
     "density": lambda value: log(value) if value > 0 else inf if value < 0 else -inf,
 }
-_STATED = re.compile(r"(?<![A-Za-z])(?:k_?\{?B?\}? ?)?T\$? ?= ?\$?([0-9]+(?:[.,][0-9]+)?)")
 
 
 @dataclass(frozen=True)
@@ -43,22 +43,6 @@ def log_density(hooks: tuple[Hook, ...], form: str, kT: float = 1.0) -> law.LogD
         return -inf if isnan(total) else total
 
     return at
-
-
-def stated_temperatures(text: str) -> list[float]:
-    return [t for found in _STATED.findall(text) if (t := float(found.replace(",", "."))) > 0]
-
-
-def temperatures(knobs: Mapping[str, float]) -> list[float]:
-    """The values of kT that inputs named for a temperature can stand for."""
-    constants = [value for name, value in knobs.items() if names.BOLTZMANN(name)]
-    found = []
-    for name, value in knobs.items():
-        if names.TEMPERATURE(name):
-            found += (
-                [1 / value] if names.INVERSE(name) else [*(k * value for k in constants), value]
-            )
-    return found
 
 
 def _temperatures(chain: Chain, hooks: Hooks) -> tuple[list[float], list[float]]:

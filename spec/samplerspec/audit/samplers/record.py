@@ -7,6 +7,8 @@ from samplerspec.audit import intent
 from samplerspec.audit.document import Finding
 from samplerspec.audit.samplers.routine import Definition
 
+UNFAULTED = ("sampler.passed", "sampler.inconclusive", "gradient.passed")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -36,9 +38,7 @@ class Record:
 
     def _is_on_purpose(self, wrong: Entry) -> bool:
         labelled = wrong.on_purpose or any(part.on_purpose for part in wrong.parts)
-        right = [
-            e for e in self.entries if e.kind == wrong.kind and e.finding.rule.endswith("passed")
-        ]
+        right = [e for e in self.entries if e.kind == wrong.kind and e.finding.rule in UNFAULTED]
         contrasted = any(_contrasts(wrong, entry) for entry in right)
         return labelled or contrasted or intent.announces_mistake(wrong.context)
 

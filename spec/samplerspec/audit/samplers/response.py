@@ -35,7 +35,7 @@ class Probe:
         def stand_in(x: Array) -> Array:
             if not points or not np.array_equal(x.ravel(), points[-1]):
                 points.append(x.ravel())
-            return np.zeros(x.size) + force(len(points) - 1)
+            return np.full(x.size, force(len(points) - 1))
 
         swaps = self.gradient.replaced(stand_in)
         self.routine.run(changes, seed=seed, swaps=swaps, limit=steps, repeat=True)

@@ -167,7 +167,7 @@ class Routine:
         )
 
     def _call(self, arguments: dict[str, Any]) -> Any:
-        bound = inspect.BoundArguments(self.signature, arguments)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self.signature, arguments)
         result = self.function(*bound.args, **bound.kwargs)
         return list(islice(result, PILOT // 3)) if inspect.isgenerator(result) else result
 

@@ -9,7 +9,7 @@ import builtins
 import copy
 import random
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from types import CodeType, ModuleType
@@ -38,6 +38,10 @@ class Call:
     callers: tuple[Hashable, ...]
     result: Any = None
     number: int = 0  # among the calls of this function
+
+
+def by_slot(args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[int | str, Any]:
+    return dict([*enumerate(args), *kwargs.items()])
 
 
 def invoke(function: Callable[..., Any], arguments: dict[int | str, Any]) -> Any:
@@ -104,7 +108,7 @@ class Watcher:
         chosen = self.swaps.get(key, function)
         if not self.keeps(number):
             return chosen(*args, **kwargs)
-        arguments = snapshot({**dict(enumerate(args)), **kwargs}, 4)
+        arguments = snapshot(by_slot(args, kwargs), 4)
         if is_authors(getattr(function, "__self__", None)):
             function = function.__func__.__get__(snapshot(function.__self__))
         call = Call(key, label, function, arguments, self.stack, number=number)
