@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from samplerspec.session.expected import ExpectedFailures
 
 import samplerspec
 from libraries import ignore_their_warnings, require
 from libraries.scoreboard import EXPECTED, LIBRARIES, ROOT
+from samplerspec.report.expected import ExpectedFailures
 
 pytestmark = ignore_their_warnings
 
