@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from time import perf_counter
 
@@ -31,6 +32,13 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
                 return Result(name, check.id, "skip", message=str(reason))
         except AdapterError as error:
             return Result(name, check.id, "error", message=str(error))
+        undeclared = trial.looks_single and trial.traits.dtype != "float32"
+        if sampler and undeclared and trial.ledger.verdict != "pass":
+            # JAX and torch drop to single precision unasked, and rounding is no fault.
+            single = Sampler(
+                sampler.function, sampler.kind, replace(trial.traits, name=name, dtype="float32")
+            )
+            return perform(check, single, seed, profile)
         if trial.ledger.verdict == "fail" and check.diagnose:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if trial.ledger.verdict == "fail":

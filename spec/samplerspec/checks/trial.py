@@ -25,7 +25,8 @@ Curves = dict[str, tuple[ArrayLike, ArrayLike, Style]]
 
 _UNIT = {"kT": 1.0, "friction": 1.0, "mass": 1.0}
 _DEFAULTS = {**_UNIT, "leapfrog_steps": 3, "rate": 1.0}
-_LARGEST_BATCH = 2**16  # numbers: bounds memory, and keeps a sampler's arrays in cache
+_CACHED_BATCH = 2**14  # numbers: what keeps a sampler's arrays in cache
+_LARGEST_BATCH = 2**16  # and what long experiments grow to, to save calls
 
 
 class Trial:
@@ -47,6 +48,7 @@ class Trial:
         self.chain_steps = 0
         self.cause: str | None = None  # of a failure, where the check itself can tell
         self.refused = False
+        self.looks_single = True  # until the adapter returns a number that float32 cannot hold
         self.notes: list[str] = []
         self.figures: list[Figure] = []
 
@@ -92,6 +94,7 @@ class Trial:
             given["steps"] = self.steps(given["steps"])
         self.chain_steps += int(chains * given.get("steps", given.get("draws", 1)))
         ends = call(self.sampler, target, list(states), _DEFAULTS | given)
+        self.looks_single &= np.array_equal(ends[0], ends[0].astype(np.float32))
         return ends[0] if len(ends) == 1 else tuple(ends)
 
     def expect(self, *observations: Observation) -> None:
@@ -129,7 +132,7 @@ class Trial:
                 done += chains
                 if not self.traits.batched:
                     size = min(max(size, done // 4), largest)
-                elif done >= 2 * size or size < 64:
+                elif done >= size * (2 if size * dim < _CACHED_BATCH else 12):
                     size = min(4 * size, largest)  # few sizes, since JAX compiles for each
             return
         self.ledger.excuse(observation.key for observation in batch)

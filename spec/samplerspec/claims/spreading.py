@@ -13,6 +13,7 @@ from samplerspec.evidence.observations import Observation, variance
 from samplerspec.targets.target import flat
 
 EULER = "langevin.euler_maruyama"
+SMALL_STEP = 0.01
 
 
 class _NormalSpread(NormalVariance):
@@ -72,6 +73,11 @@ def free_spread(
     exact = trial.traits.scheme and not trial.traits.warmup
     tolerance = (2 if exact else 5) * trial.tolerance
     allowance = 0.0 if exact else 1 / (8 * finer)
+
+    if not trial.traits.scheme:
+        # A scheme may have a time scale of its own, so go for a shorter time and scale up.
+        shorter = min(1.0, SMALL_STEP * steps * bath.get("friction", 1.0) / time)
+        time, unit = time * shorter, unit / sqrt(shorter)
 
     def observe(chains: int) -> Observation:
         start = np.zeros((chains, dim))

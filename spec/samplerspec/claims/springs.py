@@ -14,6 +14,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.claims import short_runs
 from samplerspec.claims.claim import Sampled
 from samplerspec.claims.short_runs import REPLICATES, Effort, Lags, advance
+from samplerspec.claims.spreading import SMALL_STEP
 from samplerspec.evidence.observations import Observation, mean, variance
 from samplerspec.targets.target import Target, flat, gaussian
 from samplerspec.theory.spring import Moments, Spring
@@ -61,7 +62,7 @@ def follow(
     if trial.ledger.verdict == "fail":
         return
     floor = _AT_REST if run.kT == 0 and not run.noise else 0.0
-    run = _within_contract(trial, run)
+    run = _in_small_steps(trial, _within_contract(trial, run))
     scheme, reach = trial.traits.scheme, run.step_size * run.rate
     # Taming by the norm and accepting all coordinates at once both err more as dimensions grow.
     dim = trial.dim((256 if scheme else min(max(round(1 / reach), 8), 256)) if trial.slow else 1)
@@ -101,8 +102,20 @@ def _within_contract(trial: Trial, run: Spring) -> Spring:
     return replace(run, friction=friction, kT=kT, noise=None)
 
 
+def _in_small_steps(trial: Trial, run: Spring) -> Spring:
+    """The same run on a faster clock, where its spring is so soft that the step is large.
+
+    An unnamed scheme may have a time scale of its own, taken to be no shorter than the friction.
+    """
+    if trial.traits.scheme or run.inertial or not trial.takes("kT"):
+        return run
+    c = min(1.0, max(run.stiffness, SMALL_STEP * run.friction / run.step_size))
+    clock = {"step_size": c * run.step_size, "time": c * run.time}
+    return replace(run, stiffness=run.stiffness / c, kT=run.kT / c, **clock)
+
+
 def _step_error(trial: Trial, run: Spring) -> float:
-    rate = run.rate
+    rate = run.rate if run.inertial else max(run.rate, 1 / run.friction)
     if run.inertial:
         # A step's error in the energy piles up for as long as the oscillator remembers it.
         heated = run.kT > _AT_REST

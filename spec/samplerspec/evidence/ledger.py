@@ -20,14 +20,20 @@ class Ledger:
         touched = []
         for observation in observations:
             if observation.key not in self.tallies:
-                # The shares 1/(k(k + 1)) sum to one however many quantities follow. A pass needs
-                # every quantity to pass, so its level is not divided.
-                k = len(self.tallies) + 1
-                level = self.false_alarm / (k * (k + 1))
-                self.tallies[observation.key] = Tally(observation, level, self.false_pass)
+                self.tallies[observation.key] = Tally(
+                    observation, self._next_level(), self.false_pass
+                )
             touched.append(self.tallies[observation.key])
             touched[-1].add(observation)
         return touched
+
+    def _next_level(self) -> float:
+        """The shares 1/(k(k + 1)) sum to one however many quantities follow.
+
+        A pass needs every quantity to pass, so its own level is not divided.
+        """
+        k = len(self.tallies) + 1
+        return self.false_alarm / (k * (k + 1))
 
     def settle(self, streams: Iterable[Stream]) -> None:
         """Take batches from the streams in turn, a suspicious one first, until one fails."""
@@ -48,7 +54,8 @@ class Ledger:
         sketch.settle([stream])
         if sketch.verdict != "pass":
             return False
-        self.tallies.update(sketch.tallies)
+        for key, tally in sketch.tallies.items():
+            tally.false_alarm, self.tallies[key] = self._next_level(), tally
         return True
 
     def excuse(self, keys: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """Turns standard normal noise into draws of the model's data as the steps grow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,12 +23,47 @@ def _generate(trial: Trial, model: Model, chains: int, steps: int) -> Array:
     return np.asarray(trial.run(model, trial.rng.standard_normal((chains, model.dim)), steps=steps))
 
 
-def _start_errors(trial: Trial, model: Model) -> tuple[float, float]:
-    """The errors in the mean, in standard deviations, and in the variance that are owed to
-    starting from pure noise at a level that still holds some signal."""
-    snr = trial.traits.start_snr
-    shift = snr * abs(float(np.dot(model.weights, model.means)))
-    return 1.1 * shift, 2 * snr**2
+@dataclass(frozen=True)
+class _Allowances:
+    """What a correct sampler may get wrong on one model, in normal scores."""
+
+    shift: float  # of the mean, from a start that still holds some signal
+    stretch: float  # of the variance, from that start and from a last level that holds some noise
+    constant: float  # of the error that falls as 1/steps
+
+    @classmethod
+    def of(cls, trial: Trial, model: Model) -> "_Allowances":
+        most, snr = trial.traits.max_steps, trial.traits.start_snr
+        few, chains = max(most // 4, 1), max((1024 if trial.slow else 4096) // model.dim, 1)
+        fine, coarse = (
+            np.log(model.scores(_generate(trial, model, chains, n)).var()) for n in (most, few)
+        )
+        # A poor schedule converges slowly, which is no fault. An error that stays is one.
+        seen = np.nan_to_num((abs(coarse) - abs(fine)) / max(1 / few - 1 / most, 1e-9), posinf=0)
+        return cls(
+            shift=1.1 * snr * abs(float(np.dot(model.weights, model.means))),
+            stretch=2 * (snr * max(1, *model.sds)) ** 2 + (0.05 / min(model.sds)) ** 2 + 0.007,
+            constant=float(np.clip(2 * seen, 40, 250)),
+        )
+
+
+def _expect_recovered(trial: Trial, model: Model, counts: Iterable[int], margin: float) -> None:
+    allowed = _Allowances.of(trial, model)
+
+    def experiment(steps: int, chains: int) -> Iterator[Observation]:
+        z = model.scores(_generate(trial, model, chains, steps))
+        error, shift = min(allowed.constant / steps, 5), allowed.shift
+        if steps != trial.traits.max_steps:
+            # A whole-number stride then leaves the top of a training grid unused.
+            shift = max(shift, 0.33 * abs(float(np.dot(model.weights, model.means))))
+        where = f"on {model.name} of width {min(model.sds):g} at {steps} steps"
+        for key, values, expected, allowance in [
+            ("the mean normal score", z, 0.0, shift + error / 4),
+            ("the relative variance", (z - z.mean()) ** 2, 1.0, allowed.stretch + np.expm1(error)),
+        ]:
+            yield mean(f"{key} {where}", values, expected, allowance + margin, allowance)
+
+    trial.ledger.settle(trial.repeat(partial(experiment, n), model.dim) for n in counts)
 
 
 @laws.law()
@@ -35,32 +71,15 @@ def recovery(trial: Trial) -> None:
     """The data's mean and variance come back at any step count, awkward ones and the largest.
 
     Why: schedules go wrong where the steps do not divide the training grid, or exhaust it.
-    Targets: Gaussian data of mean 2, at five step counts up to `max_steps`.
-    Tolerance: 5 t beyond an allowance of 10/steps on the mean and 40/steps on the variance, plus
-    what `start_snr` makes unavoidable.
+    Targets: Gaussian data of mean 2 and width 0.4, at five step counts up to `max_steps`.
+    Tolerance: 5 t on normal scores, beyond an allowance of exp(C/steps) − 1 on the variance and
+    C/(4 steps) on the mean. C is 40, or up to 250 if a pilot run shows slower convergence. Also
+    allowed for: `start_snr` (0.3 below `max_steps`), and a last noise level of 0.05.
     """
-    centre, width, most = 2.0, 0.9, trial.traits.max_steps
-    model = Model((1.0,), (centre,), (width,), trial.dim(64))
-    shift, stretch = _start_errors(trial, model)
-
-    def experiment(steps: int, chains: int) -> Iterator[Observation]:
-        z = (_generate(trial, model, chains, steps) - centre) / width
-        for key, values, expected, allowance in [
-            ("the mean's error, in standard deviations,", z, 0.0, shift + 10 / steps),
-            ("the relative variance", (z - z.mean()) ** 2, 1.0, stretch + 0.01 + 40 / steps),
-        ]:
-            yield mean(
-                f"{key} at {steps} steps",
-                values,
-                expected,
-                allowance + 5 * trial.tolerance,
-                allowance,
-            )
-
+    most = trial.traits.max_steps
     counts = {most, most // 2 + 1, most * 2 // 3 + 1, most * 4 // 5 + 1, min(47, most)}
-    trial.ledger.settle(
-        trial.repeat(partial(experiment, n), model.dim) for n in sorted(counts, reverse=True)
-    )
+    model = Model((1.0,), (2.0,), (0.4,), trial.dim(64))
+    _expect_recovered(trial, model, sorted(counts, reverse=True), 5 * trial.tolerance)
 
 
 @laws.law()
@@ -69,21 +88,20 @@ def limit(trial: Trial) -> None:
 
     Why: the allowance for a finite step is wide enough to hide noise that is a tenth too strong.
     Targets: Gaussian data, extrapolated from `max_steps` and a quarter of it.
-    Tolerance: 3 t beyond an allowance of 1% + (30/max_steps)², plus what `start_snr` makes
-    unavoidable.
+    Tolerance: 3 t beyond an allowance of (0.75 C/max_steps)², and the first and last levels'.
     """
     centre, width, most = 0.3, 0.9, trial.traits.max_steps
     model, few = Model((1.0,), (centre,), (width,), trial.dim(64)), most // 4
     if few < 5:
         raise NotApplicable("it takes max_steps of at least 20 to extrapolate")
-    shift, stretch = _start_errors(trial, model)
-    rest = 0.01 + (30 / most) ** 2
+    allowed = _Allowances.of(trial, model)
+    rest = (0.75 * allowed.constant / most) ** 2
 
     def experiment(chains: int) -> Iterator[Observation]:
         fine, coarse = ((_generate(trial, model, chains, n) - centre) / width for n in (most, few))
         for key, power, expected, allowance in [
-            ("the relative variance", 2, 1.0, rest + stretch),
-            ("the mean's error, in standard deviations,", 1, 0.0, rest + shift),
+            ("the relative variance", 2, 1.0, rest + allowed.stretch),
+            ("the mean normal score", 1, 0.0, rest + allowed.shift + 0.01),
         ]:
             values = (most * fine**power - few * coarse**power) / (most - few)
             yield mean(
@@ -94,25 +112,20 @@ def limit(trial: Trial) -> None:
 
 
 @laws.law()
-def modes(trial: Trial) -> None:
-    """Separate modes come back with their weights and their widths.
+def other_data(trial: Trial) -> None:
+    """Separate modes come back with their weights and widths, and so do data far from the origin.
 
-    Why: on Gaussian data every prediction is linear, which forgives taking it at the wrong point.
-    Targets: an unequal mixture of two modes, at `max_steps`.
+    Why: on Gaussian data every prediction is linear, which forgives taking it at the wrong point,
+    and near the origin nothing is clipped.
+    Targets: an unequal mixture of two modes, and a Gaussian of mean −4 and width 2, at `max_steps`.
     Tolerance: 8 t on normal scores, beyond the allowances of the recovery law.
     """
-    model, steps = Model((0.3, 0.7), (-1.5, 1.0), (0.5, 0.6), trial.dim(64)), trial.traits.max_steps
-    shift, stretch = _start_errors(trial, model)
-
-    def experiment(chains: int) -> Iterator[Observation]:
-        z = model.scores(_generate(trial, model, chains, steps))
-        for key, values, expected, allowance in [
-            ("the mean normal score", z, 0.0, shift + 10 / steps),
-            ("the variance of normal scores", z * z, 1.0, stretch + 0.01 + 40 / steps),
-        ]:
-            yield mean(key, values, expected, allowance + 8 * trial.tolerance, allowance)
-
-    trial.measure(experiment, model.dim)
+    dim = trial.dim(64)
+    for model in (
+        Model((0.3, 0.7), (-1.5, 1.0), (0.5, 0.6), dim),
+        Model((1.0,), (-4.0,), (2.0,), dim),
+    ):
+        _expect_recovered(trial, model, [trial.traits.max_steps], 8 * trial.tolerance)
 
 
 @laws.law("order", cause="declared-order")

@@ -7,7 +7,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.evidence.observations import Observation, at_most, equal, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.normality import plot_draws
@@ -26,7 +26,8 @@ def independent_chains(trial: Trial) -> None:
 
     Why: chains that share a generator agree perfectly, which every diagnostic reads as convergence.
     Targets: a Gaussian of 4 dimensions.
-    Tolerance: 0.25 on the correlation of two chains' moves, of which 0.05 is allowance.
+    Tolerance: 0.25 on the mean correlation of two chains' moves, of which 0.05 is allowance; no two
+    may reach 0.95.
     """
     target = setups.plain(trial.dim(4))
     first, second = (_draws(trial, target, 4, 50) for _ in "ab")
@@ -41,6 +42,9 @@ def independent_chains(trial: Trial) -> None:
         moves /= np.linalg.norm(moves, axis=1, keepdims=True) + 1e-300
         alike = np.sum(moves[::2] * moves[1::2], axis=1)
         yield mean("the correlation of neighbouring chains", alike, 0.0, 0.25, 0.05)
+        yield at_most(
+            "the correlation of the two most alike chains", np.triu(moves @ moves.T, 1), 0.95
+        )
 
     if trial.ledger.verdict != "fail":
         trial.measure(experiment, 4096, first=16, budget=512)

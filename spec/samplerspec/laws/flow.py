@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, equal, mean
 from samplerspec.laws.book import Book
@@ -49,18 +50,31 @@ def density(trial: Trial) -> None:
     steps = 100 if trial.takes("seed") else 400
     allowance = _allowance(trial, steps)
 
-    def ratio(flow: SolvedFlow, chains: int) -> float:
+    def errors(flow: SolvedFlow, chains: int) -> tuple[Array, Array]:
+        """Each chain's, relative to the mean `delta`, and whether its own is above that mean."""
         start = flow.draw(trial, chains)
         _, delta = trial.run(flow.field, start, time=TIME, steps=steps)
-        return float(delta.sum() / flow.delta(start).sum())
+        true = flow.delta(start)
+        return (delta - true) / true.mean(), np.sign(true - true.mean())
 
     def experiment(flow: SolvedFlow, calls: int) -> Iterator[Observation]:
         key = f"delta over its true value on the {flow.field.name}"
-        if trial.takes("seed"):
-            ratios = [ratio(flow, 1 if trial.slow else 16) for _ in range(calls)]
-            yield mean(key, ratios, 1.0, allowance + 5 * trial.tolerance, allowance)
-        else:
-            yield equal(key, [ratio(flow, 1) for _ in range(4)], 1.0, trial.rounding, allowance)
+        if not trial.takes("seed"):
+            yield equal(key, 1 + errors(flow, 8)[0], 1.0, trial.rounding, allowance)
+            return
+        error, side = np.stack(
+            [errors(flow, 2 if trial.slow else 16) for _ in range(calls)], axis=1
+        )
+        tolerance = allowance + 5 * trial.tolerance
+        yield mean(key, 1 + error.mean(axis=1), 1.0, tolerance, allowance)
+        mixed_up = np.mean(error * side, axis=1)
+        yield mean(
+            f"the error that tells chains apart on the {flow.field.name}",
+            mixed_up,
+            0.0,
+            tolerance,
+            allowance / 4,
+        ).optional()
 
     # Calls are counted as chains of 4,096 numbers, which keeps their batches small.
     first, budget = 16, 4 / trial.tolerance**2

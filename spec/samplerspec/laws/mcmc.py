@@ -1,13 +1,14 @@
 """Leaves exp(−U) exactly invariant at every step size, and mixes at one or more."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, equal, mean, share, variance
+from samplerspec.evidence.observations import Observation, at_most, equal, mean, share, variance
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.mcmc import diagnose
 from samplerspec.laws.parts import calls, setups
@@ -57,6 +58,13 @@ def scheme(trial: Trial) -> None:
         yield from standard_normal("of a move", z / (2 * s) ** 0.5, trial.tolerance)
 
     trial.measure(experiment, dim)
+    if trial.ledger.verdict == "fail" or trial.slow or trial.traits.dtype != "float64":
+        return
+    # In many dimensions every move runs downhill, where too weak a Hastings term rejects nothing.
+    narrow = Setting(replace(target, dim=trial.dim(8)), h, setting.steps, leapfrog_steps=1)
+    start = trial.rng.standard_normal((2048, narrow.target.dim))
+    rejections = np.sum(np.all(narrow.advance(trial, start) == start, axis=1))
+    trial.expect(at_most("the count of rejections in few dimensions", rejections, 2))  # rounding
 
 
 @laws.law()
@@ -69,8 +77,9 @@ def temperature(trial: Trial) -> None:
     Tolerance: t times the share of the energy forgotten, with no allowance. For a kernel so slow
     that this would take over 2,000/t² chain-steps, it is what those afford, and the result says so.
     """
-    few = trial.dim(12 if trial.slow else 2)
-    found = forgetful(trial, setups.wide(trial), 40) or forgetful(trial, few, 4000)
+    fewer = [(12, 4000)] if trial.slow else [(8, 100), (2, 4000)]
+    tries = (forgetful(trial, trial.dim(d), most) for d, most in [(setups.wide(trial), 40), *fewer])
+    found = next(filter(None, tries), None)
     if found is None:
         trial.notes.append("the energy mixes too slowly to bound the temperature")
         return
@@ -172,6 +181,7 @@ def invariance(trial: Trial) -> None:
         Setting(setups.plain(dim(8)), 0.55, steps, leapfrog_steps=1),
         Setting(setups.plain(dim(64)), 0.12, steps, leapfrog_steps=7),
         Setting(gaussian, 2.7, one),
+        Setting(setups.plain(dim(6)), 0.4, 2 * one, leapfrog_steps=23),
         Setting(setups.skewed(dim(1)), 0.8, steps),
         Setting(setups.heavy_tailed(dim(2)), 1.1, steps),
         Setting(setups.bimodal(dim(2)), 0.7, steps),
@@ -184,7 +194,7 @@ def invariance(trial: Trial) -> None:
         expect_kept(trial, settings, 3 * trial.tolerance)
     if trial.ledger.verdict != "fail":
         expect_kept(
-            trial, [Setting(setups.plain(dim(8)), 0.3, 15 * steps)], min(10 * trial.tolerance, 0.4)
+            trial, [Setting(setups.plain(dim(8)), 0.3, 50 * steps)], min(20 * trial.tolerance, 0.4)
         )
     picture = Setting(setups.bimodal(dim(2)), 0.4, steps)
     start = picture.target.draw(

@@ -50,11 +50,21 @@ def temperature(trial: Trial) -> None:
     """Once the thermostat has taken hold, the internal kinetic energy is at kT.
 
     Why: miscounted degrees of freedom are an error of 1/N, which a large system hides.
-    Targets: four bonded particles of unequal mass, for as long as a hot start takes to cool.
-    Tolerance: t. First-order bias is extrapolated away, and t/5 is allowance for the rest.
+    Targets: four bonded particles of unequal mass, for as long as a hot start takes to cool; then
+    two, unless t is widened.
+    Tolerance: t, and 3 t for two particles. First-order bias is extrapolated away, and a fifth of
+    the tolerance is allowance for the rest.
     """
-    bath = Bath(trial, setups.molecules(trial)[-1])
+    molecules = setups.molecules(trial)
+    bath = Bath(trial, molecules[-1])
     _expect_temperature(bath, "kinetic kT", _MOMENTA, bath.relaxation or 1.0, trial.tolerance)
+    if trial.ledger.verdict == "fail":
+        return
+    if bath.relaxation is None:
+        trial.notes.append("the coupling is weak, so this does not bound where it would settle")
+    elif not trial.slow:
+        pair, key = Bath(trial, molecules[0]), f"kinetic kT of {molecules[0].name}"
+        _expect_temperature(pair, key, _MOMENTA, bath.relaxation, 3 * trial.tolerance)
 
 
 @laws.law()
@@ -116,7 +126,8 @@ def canonical(trial: Trial) -> None:
         yield variance(key, spread * 0.5**0.5, 1.0, 2 * (allowance + margin), allowance)
         yield from standard_normal(f"of the bonds {where}", bonds, margin, allowance)
 
-    baths = [Bath(trial, molecule, kT=0.6) for molecule in setups.molecules(trial)[:2]]
+    cases = zip(setups.molecules(trial), (2.3, 1.3), strict=False)
+    baths = [Bath(trial, molecule, 0.6, rate) for molecule, rate in cases]
     trial.ledger.settle(
         trial.repeat(partial(experiment, b), b.molecule.dim, budget=400 / margin**2) for b in baths
     )
@@ -129,19 +140,28 @@ def restoring(trial: Trial) -> None:
     Why: doing nothing keeps the canonical law perfectly.
     Targets: four bonded particles, started at 3 kT and at kT/3, for a time of 64 or less.
     Tolerance: 45% of kT, of which 25% is allowance: a global thermostat keeps some of its start.
+    One that is too weak to get there in that time has to cool the hot start by a tenth.
     """
     bath = Bath(trial, setups.molecules(trial)[-1])
 
-    def experiment(time: float, systems: int) -> Iterator[Observation]:
+    def heat_after(time: float, systems: int, heat: float) -> Array:
+        return np.asarray(
+            np.mean(bath.run(systems, time, bath.steps(time, 0.12), heat)[1] ** 2, axis=1)
+        )
+
+    def restored(time: float, systems: int) -> Iterator[Observation]:
         for start, heat in [("hot", 3.0), ("cold", 1 / 3)]:
-            momenta = bath.run(systems, time, bath.steps(time, 0.12), heat)[1]
             key = f"the kinetic temperature over kT after a {start} start"
-            yield mean(key, np.mean(momenta**2, axis=1), 1.0, 0.45, 0.25)
+            yield mean(key, heat_after(time, systems, heat), 1.0, 0.45, 0.25)
+
+    def cooling(systems: int) -> Iterator[Observation]:
+        key = f"the kinetic temperature over kT, {LONGEST:g} time units after a start at 3,"
+        yield mean(key, heat_after(LONGEST, systems, 3.0), 2.7, 0.15).one_sided("at most")
 
     # A deterministic thermostat overshoots and rings, so only the longest run can fail.
-    soon = partial(experiment, 5 * (bath.relaxation or 1.0))
-    if not trial.ledger.shortcut(trial.repeat(soon, bath.molecule.dim, first=32, budget=1024)):
-        trial.measure(partial(experiment, LONGEST), bath.molecule.dim, first=32, budget=20_000)
+    dim, time = bath.molecule.dim, min(5 * (bath.relaxation or LONGEST), LONGEST)
+    if not trial.ledger.shortcut(trial.repeat(partial(restored, time), dim, first=32, budget=1024)):
+        trial.measure(cooling, dim, first=32, budget=20_000)
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

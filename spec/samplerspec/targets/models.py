@@ -61,6 +61,8 @@ class Model:
     def scores(self, x: Array) -> Array:
         """Independent standard normals if, and only if, `x` are draws of the data."""
         standard = (x[..., None] - self.means) / self.sds
+        if len(self.weights) == 1:
+            return np.asarray(standard[..., 0])
         return np.asarray(
             scipy.special.ndtri(
                 np.clip(scipy.special.ndtr(standard) @ self.weights, 1e-16, 1 - 1e-16)

@@ -10,7 +10,7 @@ from samplerspec.laws.parts.setups import MASSES
 from samplerspec.targets.particles import Molecule
 
 LONGEST = 64.0
-"""The time within which a thermostat has to show an effect."""
+"""The longest that a thermostat is waited for."""
 
 
 class Bath:

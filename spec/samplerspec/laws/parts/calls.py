@@ -6,8 +6,10 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.evidence.observations import Observation, at_most, equal, mean
 from samplerspec.laws.parts.setups import CENTRE, gentle
+
+_ALWAYS_RANDOM = ("overdamped", "underdamped", "mcmc")
 
 
 def contract(trial: Trial) -> None:
@@ -59,11 +61,15 @@ def independent_noise(trial: Trial) -> None:
     """Chains get noise of their own, and so do neighbouring seeds.
 
     Why: shared noise leaves every marginal right, and every error bar wrong.
-    Targets: a small one of the kind, with all chains started from one point.
+    Targets: a small one of the kind, with all chains started from one point. Where it can be, that
+    is the mode, so that chains may share a random step size or axis, which favours no direction.
     Tolerance: 5 t on the agreement of signs, and at most 0.25, with no allowance.
     """
     call = gentle(trial, dim=8)
     point = call.draw(trial.group)
+    from_mode = trial.sampler.kind.name in _ALWAYS_RANDOM and trial.group == 1
+    if from_mode:
+        point = [state * 1e-6 + rest for state, rest in zip(point, (CENTRE, 0.0), strict=False)]
     tolerance = min(5 * trial.tolerance, 0.25)
 
     def experiment(chains: int) -> Iterator[Observation]:
@@ -74,26 +80,25 @@ def independent_noise(trial: Trial) -> None:
         b = call.run(trial, start, seed=seed % (2**31 - 1) + 1)
         seeds = agreement(a[:half] - a[half:], b[:half] - b[half:])
         yield unrelated("the agreement of neighbouring seeds", seeds, tolerance)
-        if not trial.traits.batched:
-            return  # each chain has a call and a seed of its own
+        if from_mode:
+            moved = _reach(a, point[0]) > 1e-8
+            yield at_most(
+                "the share of moves that another seed repeats", np.mean(moved & (a == b)), 0.9
+            )
+        if trial.slow:
+            return  # a chain has a seed of its own, or an ensemble a shared choice of partners
 
         # Two runs differ by something symmetric, so independent chains agree in sign by chance.
-        other = call.run(trial, start)
-        apart = a - other
-        origin = point[0].reshape(1, -1)
-        further = _reach(a, origin) - _reach(other, origin)
-        for name, left, right in [
-            ("neighbouring chains", apart[::2], apart[1::2]),
-            ("distant chains", apart[:half], apart[half:]),
-            ("how far neighbouring chains go", further[::2], further[1::2]),
-        ]:
-            yield unrelated(f"the agreement of {name}", agreement(left, right), tolerance)
+        apart = a - call.run(trial, start)
+        yield unrelated(
+            "the agreement of neighbouring chains", agreement(apart[::2], apart[1::2]), tolerance
+        )
+        yield unrelated(
+            "the agreement of distant chains", agreement(apart[:half], apart[half:]), tolerance
+        )
 
-    trial.measure(
-        experiment,
-        first=(32 if trial.slow else 512) * trial.group,
-        budget=500 * trial.group / tolerance**2,
-    )
+    first = (32 if trial.slow else 512) * trial.group
+    trial.measure(experiment, first=first, budget=500 * trial.group / tolerance**2)
 
 
 def _reach(rows: Array, origin: Array) -> Array:

@@ -96,6 +96,44 @@ def diffusion(trial: Trial) -> None:
     trial.measure(experiment, dim)
 
 
+def every_coordinate(trial: Trial) -> None:
+    """Drift and noise are right in each coordinate, with the most general mass.
+
+    Why: a fault in one coordinate is lost in a pool of a thousand.
+    Targets: a correlated Gaussian of 6 dimensions, at h × fastest rate = 0.002. The drift needs
+    seeds that replay.
+    Tolerance: 2% on the drift, all of it allowance; 5 t on the noise, beyond an allowance of 2%.
+    """
+    target = setups.correlated(trial.dim(6))
+    system, lag = Langevin.warm(trial).heaviest(target.dim), trial.steps(1)
+    step_size = 0.002 / system.fastest(target.curvature) / lag
+    early, late = (system.step(None, target.hessian, n * step_size) for n in (lag, 4 * lag))
+    rates = Rates(Langevin.warm(trial))
+    if rates.system.replays() and all(error < rates.allowance for _, error in rates.drift.values()):
+        start, seed = trial.rng.standard_normal(system.rest(15, target.dim).shape), trial.seed(15)
+        ahead, behind = (system.run(target, s * start, lag, step_size, seed) for s in (1, -1))
+        rows = np.hstack(list(start))
+        true = rows @ early.matrix.T - rows
+        miss = np.hstack(list(ahead - behind)) / 2 - rows - true
+        # The median, since a Metropolis test may reject a step of one chain.
+        errors = np.median(abs(miss), axis=0) / np.mean(abs(true), axis=0)
+        trial.expect(equal("the drift's relative error", errors, 0, 100 * trial.rounding, 0.02))
+    growth = np.diag(late.noise - early.noise)[-target.dim :]
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        a, b = (
+            system.run(target, system.rest(chains, target.dim), n, step_size)[-1]
+            for n in (lag, 4 * lag)
+        )
+        for i, ratios in enumerate(((b * b - a * a) / growth).T):
+            key = f"the noise in coordinate {i} over its true variance"
+            yield mean(key, ratios, 1.0, 0.02 + 5 * trial.tolerance, 0.02)
+
+    trial.measure(
+        experiment, target.dim, first=512 if trial.slow else 8192, budget=40 / trial.tolerance**2
+    )
+
+
 def independent_coordinates(trial: Trial) -> None:
     """Each coordinate gets noise of its own.
 
@@ -131,8 +169,8 @@ def equilibrium(trial: Trial) -> None:
 
     Why: rates read off a Gaussian say nothing of other forces, nor of a matrix of masses.
     Targets: a correlated Gaussian, a skewed one and the double well, at h × fastest rate = 0.02,
-    or 0.05 where t is widened.
-    Tolerance: 5 t beyond an allowance of 4 (h × fastest rate)^order.
+    or 0.05 where t is widened; then one call of 1,200 steps, in which a decaying schedule shows.
+    Tolerance: 5 t, or 25% in the long call, beyond an allowance of 4 (h × fastest rate)^order.
     """
     dim = trial.dim(8 if trial.slow else 3)
     targets = [setups.correlated(dim), setups.skewed(dim), setups.double_well(dim)]
@@ -140,6 +178,9 @@ def equilibrium(trial: Trial) -> None:
     _keeps_boltzmann(
         trial, targets, step, 5 * trial.tolerance, 4 * step ** (trial.traits.order or 1)
     )
+    if trial.ledger.verdict != "fail":
+        wide = setups.plain(trial.dim(128 if trial.slow else 16), 0.3)
+        _keeps_boltzmann(trial, [wide], 0.05, 0.25, 4 * 0.05 ** (trial.traits.order or 1), time=60)
     _plot_step_bias(trial)
 
 
@@ -160,9 +201,14 @@ def _plot_step_bias(trial: Trial) -> None:
 
 
 def _keeps_boltzmann(
-    trial: Trial, targets: list[Target], step: float, margin: float, allowance: float
+    trial: Trial,
+    targets: list[Target],
+    step: float,
+    margin: float,
+    allowance: float,
+    time: float = 2.5,
 ) -> None:
-    """For 2.5 times the fastest time scale, in steps of `step` times it."""
+    """`time` and `step` are in units of the fastest time scale."""
     dim = targets[0].dim
     system = Langevin.cold(trial).heaviest(dim)
     root = setups.mass_root(system.mass, dim) * system.kT**0.5
@@ -172,7 +218,7 @@ def _keeps_boltzmann(
         if system.inertial:
             start.append(trial.rng.standard_normal((chains, dim)) @ root)
         step_size = step / system.fastest(target.curvature)
-        q, *momenta = system.run(target, np.array(start), round(2.5 / step), step_size)
+        q, *momenta = system.run(target, np.array(start), round(time / step), step_size)
         z = target.scores(q + target.centre, system.kT)
         yield from standard_normal(f"of positions on the {target.name}", z, margin, allowance)
         for p in momenta:
@@ -232,6 +278,7 @@ def add_to(laws: Book) -> None:
     laws.law()(temperature)
     laws.law()(drift)
     laws.law()(diffusion)
+    laws.law()(every_coordinate)
     laws.law("scheme", cause="declared-scheme")(scheme)
     laws.law(cause="state-leaks")(calls.no_memory)
     laws.law(cause="shared-noise")(calls.independent_noise)

@@ -125,9 +125,13 @@ class Rates:
         batches: list[Array] = []
         for chains in (16, 256, 4096, *[16384] * 60)[: 3 if trial.slow else None]:
             seen = system.response(target, reach, chains, steps, self.step_size)
-            batches.append(1 + ((seen - exact[..., None]) / change[..., None])[rows, columns])
+            batches.append(
+                ((seen - np.eye(len(exact))[..., None]) / change[..., None])[rows, columns]
+            )
             ratios = np.hstack(batches)
             errors = 7 * ratios.std(axis=1) / ratios.shape[1] ** 0.5
+            if chains < 4096 and np.any(abs(ratios) < 1e-6):
+                continue  # some schemes respond to the force by rare jumps, which few chains miss
             if not np.any(errors > self.allowance * np.maximum(abs(ratios.mean(axis=1)), 1)):
                 break
         return {

@@ -62,8 +62,13 @@ def ladder(trial: Trial, top: Setting) -> Iterator[Setting]:
 
 
 def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[float, Setting]]:
-    """Settings by how much of the squared coordinates a step forgets, best first."""
+    """Settings, each with how much of the squared coordinates a step forgets, best first.
+
+    One that often rejects is marked down: its speed may be the luck of one chain, and it shows
+    less of a fault in the proposal.
+    """
     found: list[tuple[float, Setting]] = []
+    moved: dict[Setting, float] = {}
     stalled = 0
     for setting in ladder(trial, Setting(target, 4.6, trial.steps(2), leapfrog_steps)):
         try:
@@ -76,11 +81,11 @@ def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[fl
         best = max((speed for speed, _ in found), default=0.0)
         found.append((float(change) / setting.steps, setting))
         # Smaller steps cost a tree or a slice dearly, so stop once they no longer pay.
-        lively = np.mean(np.any(after != before, axis=1)) > 0.4
-        stalled = stalled + 1 if lively and 0 < found[-1][0] < 1.15 * best else 0
+        moved[setting] = float(np.mean(np.any(after != before, axis=1)))
+        stalled = stalled + 1 if moved[setting] > 0.4 and 0 < found[-1][0] < 1.15 * best else 0
         if stalled == (2 if trial.takes("step_size") else 4):
             break
-    return sorted(found, key=lambda pair: -pair[0])
+    return sorted(found, key=lambda pair: -pair[0] * min(moved[pair[1]], 0.7) ** 2)
 
 
 def lengthen(
