@@ -71,3 +71,11 @@ def test_a_hang_or_a_death_is_reported_as_unchecked(audited, code):
     found = audited(page((code, "")), run=True, limits=Limits(listing=0.2, repeats=0))
     assert ("warning", "listing.unchecked") in verdicts(found)
     assert all(f.severity != "error" for f in found)
+
+
+def test_a_few_runs_that_agree_by_chance_accuse_nobody(audited):
+    text = page((NOISY.format("np.random.seed(1)").replace(".4f", ".1f"), "mean 0.9"))
+    assert verdicts(audited(text, run=True)) == [("error", "output.stale")]
+    assert verdicts(audited(text, run=True, limits=Limits(repeats=0))) == [
+        ("warning", "output.stale")
+    ]

@@ -96,7 +96,7 @@ UNCALLED = """
             chain.append(y if accept else chain[-1])
         return chain
     """
-RIGHT = {name: code for name, code in vars().items() if name.isupper()}
+RIGHT = {name: code for name, code in vars().items() if name.isupper() and isinstance(code, str)}
 FAULTS = [
     ("WALK", "        kept.append", "            kept.append", "sampler.invariance"),
     ("WALK", "-width, width", "-width, width / 2", "sampler.invariance"),

@@ -16,10 +16,14 @@ def _intercept(
     seed: Callable[..., None], modern: Callable[..., Any], legacy: Callable[..., Any]
 ) -> None:
     """Replace NumPy's ways of seeding. Libraries must still recognise a RandomState."""
-    methods: dict[str, Callable[..., Any]] = {
-        "__call__": lambda _, seed=None: legacy(seed),
-        "__instancecheck__": lambda _, value: isinstance(value, _RandomState),
-    }
+
+    def create(_: type, seed: Any = None) -> Any:
+        return legacy(seed)
+
+    def recognise(_: type, value: Any) -> bool:
+        return isinstance(value, _RandomState)
+
+    methods = {"__call__": create, "__instancecheck__": recognise}
     random_state = type("Intercepted", (type,), methods)("RandomState", (_RandomState,), {})
     vars(np.random).update(seed=seed, default_rng=modern, RandomState=random_state)
 

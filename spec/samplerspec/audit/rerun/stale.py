@@ -111,7 +111,9 @@ def _judge(
         return None
     gap = abs(at.stored.number - at.fresh[0].number)
     # A rounded or counted random quantity can come out the same in every run but the author's.
-    doubtful |= first.random and (gap <= 3 * at.stored.unit or len(at.fresh) <= AS_WRITTEN)
+    # The fewer the runs, the wider the noise that may have hidden from them.
+    hidden = 3 if len(at.fresh) > 8 else 50 if len(at.fresh) > AS_WRITTEN + 1 else 500
+    doubtful |= first.random and (gap <= hidden * at.stored.unit or len(at.fresh) <= AS_WRITTEN)
     doubtful |= bool(_OTHER_GENERATORS.search(code)) or gap <= 1e-5 * abs(at.stored.number)
     doubtful |= at.stored.unit < 1 and gap <= 1.001 * at.stored.unit  # cut short, not rounded
     return "warning" if doubtful else "error", "output.stale", differs

@@ -40,6 +40,8 @@ class Source:
 
 def looks_like_sampler(definition: Definition) -> bool:
     node = definition.node
+    if definition.name.startswith(("plot", "print", "show")):
+        return False
     loops = any(isinstance(part, ast.For | ast.While) for part in ast.walk(node))
     return (
         names.SAMPLER(definition.name)

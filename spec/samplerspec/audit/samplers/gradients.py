@@ -12,7 +12,7 @@ from samplerspec.arrays import Array
 from samplerspec.audit.document import Finding
 from samplerspec.audit.samplers import names, scripts
 from samplerspec.audit.samplers.hooks import Hook
-from samplerspec.audit.samplers.routine import Bench, Definition, globals_of
+from samplerspec.audit.samplers.routine import Bench, Definition, globals_of, settings
 from samplerspec.audit.samplers.values import numeric, same, scalar
 from samplerspec.audit.samplers.watch import Call, by_slot, invoke
 from samplerspec.evidence.seeds import generator
@@ -227,6 +227,9 @@ def _is_pair(bench: Bench, gradient: Function, energy: Function, together: set[A
         w for w in names.words(energy.definition.name).split() if not _GENERIC.fullmatch(w)
     ]
     tagged = bool(own_words) and "".join(own_words) == gradient.stem  # as lj_force, lj_potential
+    # A parameter that the energy lacks, such as a noise level, makes it another function.
+    extra |= settings({n: bench.names.get(n) for n in globals_of(code) - globals_of(other)}).keys()
+    extra = {name for name in extra if not (names.TEMPERATURE(name) or names.MASS(name))}
     return near and not extra and (generic or tagged)
 
 
@@ -242,6 +245,9 @@ def _explained(bench: Bench, gradient: Function, energy: Function, factor: float
     constants += [
         len(a) for v in known.values() if (a := numeric(v)) is not None and a.ndim and len(a) > 4
     ]
+    if names.FORCE(gradient.definition.name) and energy.function.__code__.co_argcount > 1:
+        sizes = list(settings(known).values())  # a pendulum's force may be a torque over m l²
+        constants += [a * b**2 for a in (1, *sizes) for b in sizes] + sizes
     return any(
         np.isclose(abs(factor), abs(c) ** way, rtol=1e-3) for c in constants for way in (1.0, -1.0)
     )

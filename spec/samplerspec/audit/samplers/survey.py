@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from time import process_time
 from types import CodeType
 from typing import Any
 
@@ -20,9 +21,10 @@ from samplerspec.audit.samplers.gradients import judge_gradient
 from samplerspec.audit.samplers.guess import guessed_calls
 from samplerspec.audit.samplers.kinds import judge, judge_declared
 from samplerspec.audit.samplers.record import Entry, Record
-from samplerspec.audit.samplers.routine import Bench, Definition, Routine, Unbound
+from samplerspec.audit.samplers.routine import Bench, Definition, Routine, Unbound, globals_of
 from samplerspec.audit.samplers.watch import Call, rewrite
 
+_SLOW = 3  # seconds of CPU
 _ATTEMPTS = 3  # at one function, which may be handed other targets or switches each time
 
 
@@ -55,17 +57,19 @@ class _Surveyor:
         self.covered: set[Definition] = set()
         self.tried: dict[Hashable, list[Hashable]] = {}
         self.calls: dict[Hashable, Call] = {}  # a recent one of each function
-        self.guessing = False
+        self.guessing, self.started = False, 0.0
         bench.names.update(__watch__=bench.watcher.watch, __knob__=bench.watcher.knob)
 
     def prepare(self, statement: ast.stmt) -> ast.stmt:
         self.source.define_all(statement)
         self.bench.watcher.begin(keeps=lambda n: n <= 4 or n & (n - 1) == 0)
+        self.started = process_time()
         return rewrite(statement)
 
     def inspect(self, block: list[ast.stmt], index: int) -> None:
         """Judge what a statement called, the innermost first, while its names still hold."""
         calls = [call for call in self.bench.watcher.calls if isinstance(call.key, CodeType)]
+        slow = process_time() - self.started > _SLOW
         self.bench.watcher.begin()
         self.calls |= {call.key: call for call in reversed(calls)}
         groups: dict[Hashable, list[Call]] = {}
@@ -73,12 +77,24 @@ class _Surveyor:
             groups.setdefault((call.key, _variant(call)), []).append(call)
         for group in groups.values():
             self.check_gradient(group[0], {call.key for call in calls})
-            self.consider(sorted(group, key=lambda call: call.number))
+            if self.is_worth_rerunning(group[0], slow):
+                self.consider(sorted(group, key=lambda call: call.number))
         for before, loop in scripts.loops_in(block, index):
-            if (calls or scripts.draws(loop)) and self.consider_loop(before, loop):
+            if (calls or (scripts.draws(loop) and not slow)) and self.consider_loop(before, loop):
                 break
 
-    def consider_loop(self, before: list[ast.stmt], loop: ast.stmt) -> bool:
+    def is_worth_rerunning(self, call: Call, slow: bool) -> bool:
+        """Code that calls nothing cannot be cut short, and can be judged only by its noise."""
+        definition = self.bench.definition(call.key)
+        if definition is None:
+            return False
+        if definition.name in self.declared or "__watch__" in globals_of(call.function.__code__):
+            return True
+        if slow:
+            self.reasons[definition] = "it calls no target, and is slow to run again"
+        return scripts.draws(definition.node) and not slow
+
+    def consider_loop    def consider_loop(self, before: list[ast.stmt], loop: ast.stmt) -> bool:
         shared, scope = self.bench.names, dict[str, Any]()
         node = scripts.as_function(before, loop, set(shared))
         self.source.define(node, "the loop", node.name)

@@ -31,7 +31,7 @@ def temperatures_behind(routine: Routine, name: str) -> dict[str, float] | None:
     """For a global or an attribute that is a formula in physical settings, its temperatures."""
     text = routine.bench.text
     physical = names.TEMPERATURE, names.BOLTZMANN, names.STEP, names.FRICTION, names.MASS
-    waiting, used, formulas = [spoken(name)], set(), ""
+    waiting, used, formulas = [spoken(name)], set[str](), ""
     while waiting and len(used) < 20:
         found = re.findall(rf"(?m)(?:^|;)\s*{re.escape(waiting.pop())} *= *([^;#\n]+)", text)
         words = set(re.findall(r"\b[^\W\d]\w*", "".join(found))) - _PLUMBING
