@@ -161,6 +161,8 @@ def theirs(rival: Rival, fault: Fault, setup: Setup, alarms: list[bool]) -> Cost
 
 def advantage(rivals: Iterable[Cost], own: Iterable[Cost]) -> str:
     pairs = list(zip(rivals, own, strict=True))
+    if any(inf in (rival.seconds, cost.seconds) for rival, cost in pairs):
+        return "a fault is out of reach"
     steps = geometric_mean(rival.chain_steps / cost.chain_steps for rival, cost in pairs)
     seconds = geometric_mean(rival.seconds / cost.seconds for rival, cost in pairs)
     return f"{steps:.3g}× ({seconds:.2g}×)"
@@ -188,10 +190,9 @@ def kernels(seeds: int) -> None:
         row(method, label, *costs, [(s.target.dim, s.step_size, s.steps, s.states) for s in best])
     print(f"\nAt those sizes the rivals raised the alarm in {sum(alarms)} of {len(alarms)} runs.")
 
-    for count in (5, 6):
-        heading(f"rival's cost over ours, first {count} faults", *own)
-        for method, costs in others.items():
-            row(method, *(advantage(costs[:count], mine[:count]) for mine in own.values()))
+    heading("rival's cost over ours, first five faults", *own)
+    for method, costs in others.items():
+        row(method, *(advantage(costs[:5], mine[:5]) for mine in own.values()))
 
 
 def long_langevin(sampler: Sampler, kT: float, dim: int) -> Cost:
