@@ -16,7 +16,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, reported
-from samplerspec.targets.target import Target, flat
+from samplerspec.targets.target import Target, flat, gaussian
 
 Lags = tuple[int, int]
 
@@ -49,7 +49,19 @@ def replays(trial: Trial, dim: int, **given: Any) -> bool:
     same = np.allclose(first, second, atol=0, equal_nan=True)
     if not same and not trial.takes("kT"):
         raise NotApplicable("the adapter neither repeats a seed's noise nor takes kT")
+    if same and not trial.traits.scheme and len(trial.sampler.kind.states) == 1:
+        _require_smooth_response(trial, dim)
     return same
+
+
+def _require_smooth_response(trial: Trial, dim: int) -> None:
+    """Barker's scheme feels a force only as a rare flip of its noise, which pairs cannot read."""
+    start = np.full((1, 96), 3.0)
+    pushed, free = advance(
+        trial, [(gaussian(dim), start), (flat(dim), start)], steps=1, step_size=0.02
+    )
+    if 0 < np.mean(pushed != free) < 0.7:
+        raise NotApplicable("the force acts by rare jumps, which short runs cannot resolve")
 
 
 def lags_to_try(trial: Trial) -> list[Lags]:

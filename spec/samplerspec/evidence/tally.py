@@ -13,7 +13,7 @@ Verdict = Literal["pass", "fail", "inconclusive", "skip", "error"]
 
 FALSE_ALARM = 1e-9
 FALSE_PASS = 1e-3
-SUSPICION = 0.1  # an error this unlikely is followed up even when it is inside the tolerance
+SUSPICION = 0.4  # about 2.4 standard errors: followed up, even inside the tolerance
 
 
 @dataclass(frozen=True)
