@@ -107,3 +107,12 @@ def rectified_flow(model, z, *, steps):
     for t in np.arange(steps, 0, -1) / steps:
         z = z - model.predict("flow", z, 1 - t, t) / steps
     return z
+
+
+@sampler("diffusion")
+def evenly_spaced_sigmas(model, z, *, steps):
+    """A poor schedule, which converges all the same."""
+    x = 80 * z
+    for sigma, lower in pairwise(np.linspace(80, 0, steps + 1)):
+        x = x + (lower - sigma) * noise_in(model, x, sigma)
+    return x

@@ -160,3 +160,12 @@ def generalised_hmc(target, x, *, steps, seed, step_size):
         fall = target.energy(x) - target.energy(y) + half_square(p) - half_square(r)
         x, p = np.hsplit(accept(rng, np.hstack([x, -p]), np.hstack([y, r]), fall), 2)
     return x
+
+
+@sampler("mcmc")
+def hmc_of_one_random_length(target, x, *, steps, seed, step_size):
+    """All chains share each trajectory's length, as vectorised code has them do."""
+    rng = np.random.default_rng(seed)
+    for length in rng.integers(1, 6, steps):
+        x = hmc(target, x, steps=1, seed=rng, step_size=step_size, leapfrog_steps=length)
+    return x

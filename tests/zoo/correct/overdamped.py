@@ -109,3 +109,29 @@ def single_precision_langevin(target, x, *, steps, seed, step_size, kT, friction
 def global_seed_langevin(target, x, *, steps, seed, step_size, kT):
     np.random.seed(seed)
     return walk(target.grad, x, steps, step_size, kT, np.random.standard_normal)
+
+
+@sampler("overdamped")
+def exponential_about_a_unit_spring(target, x, *, steps, seed, step_size, kT):
+    """It has a time scale of its own, even on a flat target."""
+    noise, kept = normal(seed), np.exp(-step_size)
+    for _ in range(steps):
+        rest = target.grad(x) - x
+        x = kept * x - (1 - kept) * rest + (kT * (1 - kept**2)) ** 0.5 * noise(x.shape)
+    return x
+
+
+@sampler("overdamped")
+def unadjusted_barker(target, x, *, steps, seed, step_size, kT):
+    """The force only ever flips the noise."""
+    rng = np.random.default_rng(seed)
+    for _ in range(steps):
+        z = (2 * kT * step_size) ** 0.5 * rng.standard_normal(x.shape)
+        x = x + np.where(rng.logistic(size=x.shape) > z * target.grad(x) / kT, z, -z)
+    return x
+
+
+@sampler("overdamped", scheme="euler-maruyama")
+def undeclared_single_precision(target, x, *, steps, seed, step_size, kT):
+    end = euler_maruyama(target, x, steps=steps, seed=seed, step_size=step_size, kT=kT)
+    return end.astype(np.float32)

@@ -102,3 +102,8 @@ def nose_hoover_chain(target, q, p, *, steps, seed, step_size, mass, kT):
         push((0, 1, 2), kinetic * factor**2)
         q, p = verlet(target, q, p * factor[..., None], h / 2, mass)
     return q, p
+
+
+@sampler("thermostat")
+def weak_thermostat(target, q, p, *, steps, seed, step_size, mass, kT):
+    return langevin("BAOAB", target, q, p, steps, normal(seed), step_size, mass, kT, rate=0.01)
