@@ -58,7 +58,7 @@ def _judge(anchor: Anchor, now: str, place: Place) -> Iterator[Finding]:
         return
     if judgement.text == "ok":
         return
-    said = now or f"the text's {value.number}"
+    said = now or f"the wording, read as {value.number},"
     exact = f"{judgement.exact:.5g}" + f" ± {judgement.error:.2g}" * bool(judgement.error)
     unit = f" {value.unit}" if value.unit else ""
     message = f"{said} stands for {anchor.key} of {anchor.claim}, which is {exact}{unit}"

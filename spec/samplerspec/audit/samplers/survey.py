@@ -94,7 +94,7 @@ class _Surveyor:
             self.reasons[definition] = "it calls no target, and is slow to run again"
         return scripts.draws(definition.node) and not slow
 
-    def consider_loop    def consider_loop(self, before: list[ast.stmt], loop: ast.stmt) -> bool:
+    def consider_loop(self, before: list[ast.stmt], loop: ast.stmt) -> bool:
         shared, scope = self.bench.names, dict[str, Any]()
         node = scripts.as_function(before, loop, set(shared))
         self.source.define(node, "the loop", node.name)
