@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from samplerspec.report import words
-from samplerspec.report.run import TROUBLE, Record, Run, count, standing
+from samplerspec.report.run import TROUBLE, Record, Run, count, id_of, standing
 
 STYLES = {
     "pass": "green",
@@ -72,9 +72,9 @@ def show_run(console: Console, run: Run, verbose: bool = False) -> None:
             _show_checks(console, run.samplers[name], results)
     elif samplers:
         _show_samplers(console, run)
+    for results in samplers.values():
+        _show_trouble(console, results, verbose)
     troubled = [result for result in run.results if result["verdict"] in TROUBLE]
-    for result in troubled:
-        show_failure(console, result)
     if len(troubled) > _SCREENFUL:
         _recall_causes(console, troubled)
     for key, why in run.stale.items():
@@ -102,6 +102,20 @@ def show_failure(console: Console, result: Record) -> None:
 def show_heading(console: Console, sampler: Record) -> None:
     name = words.printable(sampler["name"])
     console.print(Text.assemble((name, "bold"), f"  {words.about(sampler)}"), soft_wrap=True)
+
+
+def _show_trouble(console: Console, results: list[Record], verbose: bool) -> None:
+    """One fault fails many checks, so past a screenful each gets a line."""
+    troubled = [result for result in results if result["verdict"] in TROUBLE]
+    troubled.sort(key=lambda result: standing(result) == "expected")
+    shown = len(troubled) if verbose else _SCREENFUL
+    for result in troubled[:shown]:
+        show_failure(console, result)
+    for result in troubled[shown:]:
+        line = words.printable(f"  {id_of(result)}: {result['message']}")
+        console.print(Text.assemble(badge(standing(result)), line), soft_wrap=True)
+    if troubled[shown:]:
+        console.print("(-v shows these in full)\n", style="dim")
 
 
 def _recall_causes(console: Console, troubled: list[Record]) -> None:
