@@ -26,11 +26,11 @@ FINDINGS = [
     ("diffusers_ddim_trailing", "diffusion.recovery", "diffusers_schedulers", "diffusers_ddim_v"),
     (
         "diffusers_dpm_solver",
-        "diffusion.modes",
+        "diffusion.limit",
         "diffusers_schedulers",
         "diffusers_dpm_solver_trailing",
     ),
-    ("diffusers_unipc", "diffusion.modes", "diffusers_schedulers", "diffusers_unipc_trailing"),
+    ("diffusers_unipc", "diffusion.limit", "diffusers_schedulers", "diffusers_unipc_trailing"),
     ("emcee_de_snooker", "mcmc.invariance", "emcee_snooker", "emcee_stretch"),
     ("numpyro_hmc", "mcmc.scheme", "numpyro_hmc_step", "numpyro_hmc_no_length"),
     ("numpyro_ess", "mcmc.support", "numpyro_ess_nan", "numpyro_aies"),

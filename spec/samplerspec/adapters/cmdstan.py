@@ -29,7 +29,7 @@ def _executable() -> Path:
     """The built program, kept in the user's cache for each installation of CmdStan."""
     recipe = f"{cmdstanpy.cmdstan_path()} {cmdstanpy.cmdstan_version()} {_PROGRAM.read_text()}"
     folder = user_cache_path("samplerspec", ensure_exists=True)
-    path = folder / f"formula-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+    path: Path = folder / f"formula-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
     if not path.exists():
         # Built apart and then moved, so that parallel workers never run half a file.
         with TemporaryDirectory(dir=folder) as scratch:
@@ -48,6 +48,7 @@ def _data(target: Any) -> str:
     place = {value: i for i, value in enumerate([*names, *constants, *operations], start=1)}
 
     def encode(node: Any) -> list[int]:
+        arguments: list[Any]
         if isinstance(node, ast.BinOp):
             name, arguments = type(node.op).__name__, [node.left, node.right]
         elif isinstance(node, ast.UnaryOp):

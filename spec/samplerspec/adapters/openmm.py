@@ -39,8 +39,8 @@ def _in_a_field(integrator: Any, target: Any, q: Any, p: Any, mass: float, steps
     field = openmm.CustomExternalForce(target.expression("xyz"[: target.dim]))
     for particle in range(len(q)):
         field.addParticle(particle)
-    start = (np.pad(x, [(0, 0), (0, 3 - target.dim)]) for x in (q, p / mass))
-    q, v = _simulate(integrator, [field], *start, np.full(len(q), mass), steps)
+    q, v = (np.pad(x, [(0, 0), (0, 3 - target.dim)]) for x in (q, p / mass))
+    q, v = _simulate(integrator, [field], q, v, np.full(len(q), mass), steps)
     return q[:, : target.dim], mass * v[:, : target.dim]
 
 
