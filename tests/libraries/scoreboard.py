@@ -28,7 +28,8 @@ PAGE = """\
 
 {headline}
 
-`tox -m matrix` writes this page from runs with {settings}.
+`tests/libraries/scoreboard.py` wrote this page from runs with
+{settings}. `tox -m matrix` runs them all again.
 [Libraries](libraries.md) says how each sampler is called. The bound is the widest error in
 temperature that the law of temperature leaves open, for the kinds that have one. A pass speaks of
 these checks and these releases only.
@@ -37,8 +38,8 @@ these checks and these releases only.
 
 Each was confirmed by a script that does not use samplerspec, in
 [tests/libraries/confirm](../tests/libraries/confirm). A **bug** contradicts what the library says
-of itself. A **pitfall** is a surprise on which its documentation is silent. **Documented**
-behaviour is meant, or admitted, and still does not sample the target.
+of itself. A **pitfall** is a surprise that breaks no stated promise. What is **documented**, or is
+so **by design**, is known to its authors, and still does not sample the target.
 
 {findings}
 
@@ -105,11 +106,15 @@ def page(lines, expected):
         rows.append([*about, verdict, passed, line.bound, finding or ", ".join(undecided)])
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     libraries = {line.library for line in lines}
-    settings = {f"the {line.run.profile} profile and seed {line.run.seed}" for line in lines}
+    settings = {}
+    for line in lines:
+        setting = f"the {line.run.profile} profile and seed {line.run.seed}"
+        settings.setdefault(setting, {})[line.library] = None
+    usual, *unusual = sorted(settings, key=lambda setting: -len(settings[setting]))
     columns = "library,version,sampler,kind,verdict,checks passed,bound reached,finding"
     return PAGE.format(
         headline=f"{len(lines)} samplers and variants from {len(libraries)} libraries: {tally}.",
-        settings="; ".join(sorted(settings)),
+        settings=usual + "".join(f" ({', '.join(settings[s])}: {s})" for s in unusual),
         findings=table(["sampler", "finding", "first failed check"], *findings),
         samplers=table(columns.split(","), *rows),
     )

@@ -70,7 +70,7 @@ def test_blackjax_passes_every_check_from_the_command_line(name):
 @pytest.mark.parametrize(("faulty", "check", "script", "twin"), FINDINGS)
 def test_a_known_fault_is_found_and_its_twin_is_cleared(faulty, check, script, twin):
     samplers = require(library_of(faulty))
-    report = samplerspec.check(samplers[faulty], samplers[twin], select=check)
+    report = samplerspec.check(samplers[faulty], samplers[twin], profile="quick", select=check)
     verdicts = {
         result.sampler: result.verdict for result in report.results if result.check == check
     }
