@@ -39,7 +39,7 @@ these checks and these releases only.
 Each was confirmed by a script that does not use samplerspec, in
 [tests/libraries/confirm](../tests/libraries/confirm). A **bug** contradicts what the library says
 of itself. A **pitfall** is a surprise that breaks no stated promise. What is **documented**, or is
-so **by design**, is known to its authors, and still does not sample the target.
+so **by design**, is no bug, and still does not sample the target.
 
 {findings}
 
@@ -86,6 +86,12 @@ def reasons(line, expected):
     return found
 
 
+def release(line):
+    """The version, with its package's name where that is not the library's, as with a wrapper."""
+    package = next(iter(line.sampler["libraries"]))
+    return line.version if package.lower() == line.library else f"{package} {line.version}"
+
+
 def table(*rows):
     rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
     return "\n".join("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in rows)
@@ -102,7 +108,7 @@ def page(lines, expected):
         undecided = [f"`{r['check']}`" for r in line.troubled if r["verdict"] == "inconclusive"]
         finding = ", ".join(dict.fromkeys(why.partition(":")[0].lower() for why in found))
         passed = f"{counts['pass']} of {counts.total() - counts['skip']}"
-        about = [line.library, line.version, name, line.sampler["kind"]]
+        about = [line.library, release(line), name, line.sampler["kind"]]
         rows.append([*about, verdict, passed, line.bound, finding or ", ".join(undecided)])
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     libraries = {line.library for line in lines}
