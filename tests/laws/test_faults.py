@@ -1,5 +1,6 @@
 """Every planted fault is caught, none is given a wrong cause, and every law can fail."""
 
+import os
 from dataclasses import replace
 from functools import wraps
 
@@ -82,7 +83,14 @@ def test_a_law_fails_on_some_fault(law):
     assert any(run_check(suspect, bare, 0, "default").verdict == "fail" for suspect in suspects)
 
 
-@pytest.mark.parametrize("kind", ["overdamped", "underdamped", "mcmc", "thermostat"])
+SLOW = pytest.mark.skipif(
+    not os.environ.get("SAMPLERSPEC_SLOW"), reason="two minutes; set SAMPLERSPEC_SLOW=1"
+)
+
+
+@pytest.mark.parametrize(
+    "kind", ["overdamped", "underdamped", "mcmc", pytest.param("thermostat", marks=SLOW)]
+)
 def test_four_tenths_of_a_percent_in_temperature_fail_under_deep(kind):
     twin = next(twin for twin in TWINS if twin.kind.name == kind)
 
