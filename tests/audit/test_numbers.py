@@ -78,6 +78,7 @@ def test_rounded_operands_are_no_error_but_a_doubled_result_is(a, b, sign):
         "5 + 9 = 2 (mod 12), 0.5 × 3 = 1500 mm, half of 3 + 1 = 2",
         r"$\sum_{k=1}^{10} 2^k = 2046$, 3! × 2 = 12, k_1 + 2 = 5, f(2) + 3 = 7",
         "412 : 1647 ≈ 1 : 4, 2020–2021 = 2 years, 2/3 = 0.66",
+        "pages 10-12 = 3 pages",
         "9^9^9^9 = 1, 1/0 = 2, 1 + 1 = 1e-999",
     ],
 )
@@ -107,3 +108,10 @@ def test_wrong_arithmetic_is_an_error_with_the_right_value(text, right):
 
 def test_a_mistake_that_the_text_points_out_is_a_note():
     assert findings("It is a common mistake to write 1/2 + 1/3 = 2/5.")[0].severity == "note"
+
+
+@pytest.mark.parametrize(
+    "text", ["이진법으로 1 + 1 = 10이다", "Modulo 7 we have 3 × 5 = 1.", "In base 8, 7 + 1 = 10."]
+)
+def test_a_sum_in_another_base_or_modulus_is_a_note(text):
+    assert [finding.severity for finding in findings(text)] == ["note"]

@@ -79,6 +79,26 @@ DIFFUSION = """
         return x
     noised, made = add_noise(np.ones(500), 30), generate(2000)
     """
+STEPWISE = """
+    betas = np.linspace(1e-4, 0.1, 100)
+    alpha_bar = np.cumprod(1 - betas)
+    def eps(x, t): return np.sqrt(1 - alpha_bar[t]) * x / (1 - 0.5 * alpha_bar[t])
+    def p_sample(x, t):
+        mean = (x - betas[t] / np.sqrt(1 - alpha_bar[t]) * eps(x, t)) / np.sqrt(1 - betas[t])
+        return mean + np.sqrt(betas[t]) * np.random.randn(len(x))
+    x = np.random.randn(2000)
+    for t in range(99, 0, -1):
+        x = p_sample(x, t)
+    """
+DRIVEN = """
+    def E(x): return x**2
+    def sweep(x, b):
+        y = x + np.random.randn(len(x))
+        return np.where(np.random.rand(len(x)) < np.exp(b * (E(x) - E(y))), y, x)
+    x = np.ones(200)
+    for _ in range(50):
+        x = sweep(x, 2.5)
+    """
 PATH = """
     def brownian(n, dt=0.01):
         x = np.zeros(n)
@@ -111,6 +131,7 @@ FAULTS = [
     ("LEAPFROG", "h / 2", "h", "sampler.motion"),
     ("DIFFUSION", "+ np.sqrt(1 - alpha_bar[t])", "+ (1 - alpha_bar[t])", "sampler.noising"),
     ("DIFFUSION", "np.sqrt(betas[t])", "betas[t]", "sampler.reversal"),
+    ("STEPWISE", "np.sqrt(betas[t])", "betas[t]", "sampler.reversal"),
     ("PATH", "np.sqrt(dt)", "dt", "sampler.noise"),
     ("UNCALLED", "np.log(np.random.rand())", "np.random.rand() - 1", "sampler.invariance"),
 ]
@@ -169,3 +190,38 @@ def test_annealing_is_listed_as_unassessed_with_the_reason(judged):
     (finding,) = judged(SCRIPT.replace("/ kT", "* (1 + i) / kT"))
     assert finding.rule == "sampler.unassessed"
     assert "anneals" in finding.message
+
+
+def test_a_prior_written_into_the_accept_test_is_no_error(judged):
+    (finding,) = judged(SCRIPT.replace("U(x) - U(y)", "U(x) - U(y) + 3 * (x**2 - y**2)"))
+    assert (finding.severity, finding.rule) == ("warning", "sampler.invariance")
+
+
+def test_a_wall_does_not_excuse_a_wrong_accept_test(judged):
+    (finding,) = judged(SCRIPT.replace("if rng", "if y > 0 and rng").replace("/ kT", "* kT"))
+    assert (finding.severity, finding.rule) == ("error", "sampler.invariance")
+
+
+def test_a_proposal_that_is_said_to_keep_the_prior_is_no_error(judged):
+    code = SCRIPT.replace("x + rng.normal()", "0.8 * x + 0.6 * rng.normal()").replace("0.4", "4.0")
+    assert [f.severity for f in judged(code)] == ["error"]
+    assert [f.severity for f in judged(code, "The Crank-Nicolson proposal.")] == ["warning"]
+
+
+def test_an_ensemble_is_not_taken_for_the_history_of_one_chain(judged):
+    code = """
+        def log_p(x): return -x @ x / 2
+        w = np.random.randn(8, 2)
+        for _ in range(100):
+            for k in range(8):
+                y = w[k] + np.random.randn() * (w[k - 1] - w[k - 2])
+                if np.log(np.random.rand()) < log_p(y) - log_p(w[k]):
+                    w[k] = y
+        """
+    assert {finding.rule for finding in judged(code)} == {"sampler.unassessed"}
+
+
+def test_a_temperature_read_from_an_acceleration_says_so(judged):
+    code = LANGEVIN.replace("force", "accel").replace("-x**3", "-x**3 / mass")
+    (finding,) = judged("mass = 4.0" + dedent(code))
+    assert "if accel is taken for the force" in finding.message

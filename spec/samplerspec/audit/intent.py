@@ -1,4 +1,4 @@
-"""Whether an author says that something is wrong on purpose, in the commonest languages."""
+"""Whether an author says that what looks wrong is meant, in the commonest languages."""
 
 import re
 
@@ -25,6 +25,10 @@ _EXHIBIT = (
     r"|trouve[rz] l'erreur|contre-exemple|version (?:fausse|erronée|fautive)"
     r"|反例|错误示范|错误的(?:写法|版本|实现)|找出错误|(?:틀린|잘못된) (?:예|코드|구현|방법)"
 )
+_OTHER_ARITHMETIC = (
+    r"\bmod(?:ul[oa]r?)?\b|\bbase[ -]\d|\bbin[aä]\w*r|\bo[ck]tal|hexade|\bxor\b|\bboole|\bgf\("
+    r"|进制|進[法数]|异或|取模|진법|진수|двоичн|по модулю"
+)
 _LABEL = rf"{_WRONG}|na[iï][vf]|uncorrected"
 
 
@@ -38,6 +42,11 @@ def deliberate(text: str) -> bool:
 
 def mentions_mistake(text: str) -> bool:
     return _says(f"{_WRONG}|{_EXHIBIT}", text)
+
+
+def counts_otherwise(text: str) -> bool:
+    """In another base, or modulo something, 1 + 1 need not be 2."""
+    return _says(_OTHER_ARITHMETIC, text)
 
 
 def announces_mistake(text: str) -> bool:

@@ -31,17 +31,20 @@ def check_arithmetic(passage: Passage) -> Iterator[Finding]:
             equation = replace(equation, left=equation.right, right=equation.left)
             if _printed(equation.left) or equation.approximate or equation.unit_follows:
                 continue
-        if not (severity := _mildest(equation)):
+        if not (severity := _mildest(equation)) or _is_range(equation):
             continue
         first, last = sorted([equation.left[0].start, equation.right[0].start])
         sentence = text[max(first - 120, 0) : last + 120]
+        meant = intent.mentions_mistake(sentence) or (
+            intent.counts_otherwise(sentence) and not _decimals(equation.left, Reading())
+        )
         left, right = (
             " ".join(text[s[0].start : s[-1].end].split()) for s in (equation.left, equation.right)
         )
         value = evaluate(equation.left, Reading()) or 0.0
         yield Finding(
             written.at(equation.right[0].start),
-            "note" if intent.mentions_mistake(sentence) else severity,
+            "note" if meant else severity,
             "arithmetic",
             f"{left} is {_like(value, _printed(equation.right))}, not {right}",
         )
@@ -51,6 +54,14 @@ def _is_conversion(equation: Equation) -> bool:
     """A decimal set equal to a percentage."""
     left, right = _printed(equation.left), _printed(equation.right)
     return bool(left and right and not left.whole and "%" in right.text and "%" not in left.text)
+
+
+def _is_range(equation: Equation) -> bool:
+    """As in "pages 10-12 = 3 pages", which as a difference would be negative."""
+    left = equation.left
+    dashed = [t.text for t in left[1:-1]] == ["-"] and left[0].end + 1 == left[-1].start
+    values = [evaluate(side, Reading()) or 0.0 for side in (left, equation.right)]
+    return dashed and equation.unit_follows and values[0] < 0 < values[1]
 
 
 def _like(value: float, printed: Number | None) -> str:

@@ -170,6 +170,8 @@ def _confirmed(chain: Chain, hook: Hook, energies: list[Hook], hooks: list[Hook]
     """A start must reach the target, and the states must be points where it was evaluated."""
     old = chain.start
     visited = np.array(hook.points(chain.run(old, seed=1, record=True)))
+    if _reads_later_rows(chain, hook, visited):
+        return []
     whole = len(visited) > 1 and not np.any(visited % 1)
     caches = {
         name: h
@@ -204,6 +206,16 @@ def _confirmed(chain: Chain, hook: Hook, energies: list[Hook], hooks: list[Hook]
             if known and any(table.any() for table in tables):
                 found.append((option, tables))
     return _preferred(found, x, [len(points) * width // old.size for points in seen])
+
+
+def _reads_later_rows(chain: Chain, hook: Hook, visited: Array) -> bool:
+    """Then its start's array holds an ensemble of walkers, and not room for the chain."""
+    name = chain.starts[0]
+    if np.size(chain.inputs[name]) <= chain.size:
+        return False
+    shifted = like(chain.inputs[name], np.add(chain.inputs[name], 0.1))
+    other = replace(chain, inputs={**chain.inputs, name: shifted})
+    return not same(hook.points(other.run(chain.start, seed=1, record=True)), visited)
 
 
 def _layouts(chain: Chain, run: Run) -> Iterator[Chain]:

@@ -191,7 +191,8 @@ def judge_gradient(
         return None
     _, name, comparison = min(suspects, key=lambda suspect: suspect[0])
     sign = np.sign(comparison.factor) or 1.0
-    k = int(np.argmax(comparison.misses(sign)))
+    misses = comparison.misses(sign)
+    k = int(np.argmax(misses >= misses.max() / 2))  # the very worst may lie outside the domain
     point, written, measured = (
         ", ".join(f"{v:.4g}" for v in row[:6])
         for row in (comparison.points[k], comparison.written[k], sign * comparison.measured[k])

@@ -92,6 +92,8 @@ def hooks_of(routine: Routine) -> Hooks:
     hooks = [hook for group in by_key.values() if (hook := _hook(group, routine.steps_once))]
     gradients = [hook for hook in hooks if _is_gradient(routine, hook)]
     named = [h for h in gradients if names.GRADIENT(h.name) or names.GRADIENT(h.call.label)]
+    # One step of a reverse diffusion is a function of x and t too, like the model that it calls.
+    named = named or [h for h in gradients if h.conditioned and names.NOISE_MODEL(h.name)]
     inside = {hook.key for hook in named or gradients}
     energies = [
         hook

@@ -56,7 +56,9 @@ class _Update:
 
     @property
     def runs(self) -> str:
-        return f"runs at kT = {self.reading.kT:.3g}"
+        # An acceleration is a force over a mass, and gives a temperature over that mass.
+        units = f" if {self.gradient.name} is taken for the force" * bool(self.hidden)
+        return f"runs at kT = {self.reading.kT:.3g}{units}"
 
     @property
     def slack(self) -> float:

@@ -15,6 +15,7 @@ from samplerspec.audit.samplers.chain import Chain, bind
 from samplerspec.audit.samplers.hooks import Hook, Hooks, orientation
 from samplerspec.audit.samplers.invariance import TOLERANCE
 from samplerspec.audit.samplers.ladder import REFUSALS, STUCK, rungs
+from samplerspec.audit.samplers.partial import has_more_target, is_half_a_posterior
 from samplerspec.audit.samplers.readings import EVERYWHERE, FORMS, Reading, log_density, readings
 from samplerspec.audit.samplers.routine import Routine, Run, Unbound, settings
 from samplerspec.audit.samplers.values import leaves, like, numeric, same
@@ -41,8 +42,7 @@ def judge_metropolis(routine: Routine, hooks: Hooks, thorough: bool) -> Finding:
         )
         return routine.definition.says("error", "sampler.invariance", message)
     found = _on_own_target(chains, hooks, runs, thorough)
-    implicit = any(names.PRIOR_IN_PROPOSAL(part.name) for part in routine.parts)
-    if found.severity == "error" and (implicit or _is_half_a_posterior(hooks)):
+    if found.severity == "error" and has_more_target(chain, hooks, runs):
         message = (
             f"{found.message}; that is right only if the rest of its target enters another way"
         )
@@ -146,11 +146,6 @@ def _is_target(hook: Hook, chain: Chain, runs: list[Run]) -> bool:
     )
 
 
-def _is_half_a_posterior(hooks: Hooks) -> bool:
-    called = [f"{hook.name} {hook.call.label}" for hook in hooks.energies]
-    return len(called) == 1 and names.LIKELIHOOD.within(called[0]) != names.PRIOR.within(called[0])
-
-
 def judge_chain(chain: Chain, reading: Reading, thorough: bool = True) -> Finding:
     says = chain.routine.definition.says
     verdicts, moves = {}, False
@@ -211,7 +206,7 @@ def _on_another_target(
         names.TEMPERATURE(name) and name not in chain.changes and value != 1
         for name, value in settings(chain.inputs).items()
     )
-    if not all(signs) or len(signs) > 1 or chain.caches or warm or _is_half_a_posterior(hooks):
+    if not all(signs) or len(signs) > 1 or chain.caches or warm or is_half_a_posterior(hooks):
         return None
     dim, scale = seen.shape[1], float(np.median(seen.std(axis=0))) or 1.0
     target = Target("skewed", Skewed(), dim, float(seen.mean()) + 0.3 * scale, 0.7 * scale, 1.5)

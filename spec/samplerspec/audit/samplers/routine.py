@@ -119,18 +119,19 @@ class Routine:
         return found | self.locals
 
     def handed(self, targets: set[Hashable]) -> dict[str, Any]:
-        """The arguments that it gives to its helpers, by their names there."""
-        found: dict[str, Any] = {}
+        """The settings that it gives to its helpers, by their names there. A state is none."""
+        found: dict[str, list[Any]] = {}
         for call in self.pilot.calls:
             if isinstance(call.key, CodeType) and not targets & {call.key, *call.callers}:
                 bound = invoke(inspect.signature(call.function).bind, call.arguments)
                 bound.apply_defaults()
-                found |= {
-                    f"{call.label}:{k}": v
-                    for k, v in bound.arguments.items()
-                    if names.TEMPERATURE(k)
-                }
-        return found
+                for name, value in bound.arguments.items():
+                    found.setdefault(f"{call.label}:{name}", []).append(value)
+        return {
+            name: values[-1]
+            for name, values in found.items()
+            if names.TEMPERATURE(name) or all(same(values[0], value) for value in values)
+        }
 
     def run(
         self,
