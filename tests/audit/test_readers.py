@@ -67,3 +67,7 @@ def test_a_notebook_counts_all_its_cells_and_runs_with_magics(audited):
 def test_an_interactive_session_is_listings_with_outputs(audited):
     found = audited(">>> x = 2\n>>> x + 1\n3\n>>> x * 4\n9\n", "a.txt", run=True)
     assert [(f.place.line, f.severity) for f in found] == [(5, "error")]
+
+
+def test_an_empty_document_does_not_pass_in_silence(audited):
+    assert [(f.severity, f.rule) for f in audited("")] == [("warning", "document.empty")]

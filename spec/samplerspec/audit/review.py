@@ -28,6 +28,9 @@ def audit(
     if run and any(not listing.skipped for listing in document.listings):
         findings += _run(document, annotations.declarations, limits or Limits())
     findings += _unchecked(document, run)
+    if not (findings or document.listings or any(p.text.strip() for p in document.prose)):
+        message = "no text or listing was found, so nothing was checked"
+        findings.append(Finding(START, "warning", "document.empty", message))
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.place)
 
 

@@ -191,8 +191,10 @@ def judge_gradient(
         return None
     _, name, comparison = min(suspects, key=lambda suspect: suspect[0])
     sign = np.sign(comparison.factor) or 1.0
-    misses = comparison.misses(sign)
-    k = int(np.argmax(misses >= misses.max() / 2))  # the very worst may lie outside the domain
+    # The worst miss may lie outside the domain, at a negative distance say, so quote a central one.
+    misses, points = comparison.misses(sign), comparison.points
+    distances = np.abs(points - np.median(points, axis=0)).sum(axis=1)
+    k = int(np.argmin(np.where(misses >= np.median(misses), distances, np.inf)))
     point, written, measured = (
         ", ".join(f"{v:.4g}" for v in row[:6])
         for row in (comparison.points[k], comparison.written[k], sign * comparison.measured[k])
