@@ -62,7 +62,7 @@ def test_huge_counts_give_narrow_intervals_around_the_estimate(power, resolution
     for estimator in [
         intervals.NormalVariance(resolution, n, float(n)),
         intervals.NormalMean(n, 1.0, sd=1.0, resolution=resolution),
-        intervals.BoundedMean(n, 1.0, width=2.0, surprise=float(n)),
+        intervals.BoundedMean(n, 1.0, least=0.0, most=2.0, surprise=float(n)),
         intervals.StudentMean(n, 1.0, scatter=float(n), prior=1.0),
     ]:
         low, high = estimator.interval(FALSE_ALARM)

@@ -24,7 +24,9 @@ def refusing(refuses):
 
 
 def test_refusing_hostile_targets_and_steps_is_reported_and_not_blamed():
-    hostile = refusing(lambda target, step_size: "outside" in target.name or step_size > 2)
+    hostile = refusing(
+        lambda target, step_size: "outside" in target.name or step_size > 2 * target.scale
+    )
     report = samplerspec.check(hostile, select="support or ties or invariance or temperature")
     assert report.ok
     assert sum("refused" in result.message for result in report.results) == 3

@@ -92,7 +92,8 @@ class NormalMean(_Mean):
 class BoundedMean(_Mean):
     """The mean of independent values of any law on an interval, by empirical Bernstein bets."""
 
-    width: float
+    least: float
+    most: float
     surprise: float = 0.0  # squared distances from the estimate that stood before each batch
 
     BETS = tuple(0.9 * 0.4**k for k in range(16))
@@ -101,11 +102,15 @@ class BoundedMean(_Mean):
         self.surprise += _sum_of_squares(values - self.estimate)
         super().add(values)
 
+    def interval(self, alpha: float) -> tuple[float, float]:
+        low, high = super().interval(alpha)
+        return max(low, self.least), min(high, self.most)
+
     def radius(self, alpha: float) -> float:
-        spent = log(2 * len(self.BETS) / alpha)
-        variance = self.surprise / self.width**2
+        spent, width = log(2 * len(self.BETS) / alpha), self.most - self.least
+        variance = self.surprise / width**2
         best = min((spent - (log1p(-bet) + bet) * variance) / bet for bet in self.BETS)
-        return self.width * best / self.count
+        return width * best / self.count
 
 
 @dataclass

@@ -76,7 +76,7 @@ def mean(
         estimator = intervals.NormalMean(sd=sd, resolution=1.5 * (tolerance - allowance))
     elif bounds is not None:
         guess = min(max(expected, bounds[0]), bounds[1])
-        estimator = intervals.BoundedMean(width=bounds[1] - bounds[0], estimate=guess)
+        estimator = intervals.BoundedMean(least=bounds[0], most=bounds[1], estimate=guess)
     else:
         estimator = intervals.StudentMean()
     return Observation(key, _flat(values), estimator, expected, tolerance, allowance)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -16,6 +17,8 @@ def main(job: str, results: str) -> None:
 
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY if hard < 0 else min(MEMORY, hard), hard))
+    # Time limits interrupt as Ctrl-C does, which a background job would otherwise ignore.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     warnings.simplefilter("ignore")
     task, folder, document, limits, more = pickle.loads(Path(job).read_bytes())
     function = resolve_name(task)
