@@ -110,8 +110,13 @@ def _in_small_steps(trial: Trial, run: Spring) -> Spring:
     if trial.traits.scheme or run.inertial or not trial.takes("kT"):
         return run
     c = min(1.0, max(run.stiffness, SMALL_STEP * run.friction / run.step_size))
-    clock = {"step_size": c * run.step_size, "time": c * run.time}
-    return replace(run, stiffness=run.stiffness / c, kT=run.kT / c, **clock)
+    return replace(
+        run,
+        step_size=c * run.step_size,
+        time=c * run.time,
+        stiffness=run.stiffness / c,
+        kT=run.kT / c,
+    )
 
 
 def _step_error(trial: Trial, run: Spring) -> float:

@@ -96,8 +96,11 @@ def energy_blowup(trial: Trial) -> None:
     matrix = own_matrix(trial, 0.1)
     judge_area(trial, matrix, 0.1)
     judge(trial, {**blowup(matrix), **run_for_1000_steps(trial)}, blowup, 0.1, slack(trial))
-    orbits = {"measured": matrix, "leapfrog": step_matrix("leapfrog", 0.1)}
-    curves: Curves = {label: (*visited(step, 100), "line") for label, step in orbits.items()}
+    own, circle = visited(matrix, 100), visited(step_matrix("leapfrog", 0.1), 100)
+    curves: Curves = {
+        "measured": (own[0], own[1], "line"),
+        "leapfrog": (circle[0], circle[1], "line"),
+    }
     trial.plot("The first 100 steps from (1, 0)", "q", "p", curves, "equal")
 
 
