@@ -23,11 +23,13 @@ def diagnose(trial: Trial) -> str | None:
 
     seen = [(given, rates(given["mass"])) for given in (trial.given(mass=m) for m in (1.8, 0.6))]
     given, ratios = seen[0]
+    if ratios["velocity"] and close(
+        rates(given["mass"], 0.004)["velocity"], ratios["velocity"] / 2
+    ):
+        return "step-ignored"
     split = Mechanics(trial, setups.double_well, given["mass"]).rates(0.002, steps=4)
     if not all(close(split[term], ratio, 0.02) for term, ratio in ratios.items()):
         return miscounted(ratios["velocity"], split["velocity"])
-    if close(rates(given["mass"], 0.004)["velocity"], ratios["velocity"] / 2):
-        return "step-ignored"
     if cause := misused(seen, true, ["mass"] * trial.takes("mass")):
         return cause
     return "mass-mishandled" if right(rates(1.0)) and not right(rates(None)) else None
