@@ -21,6 +21,7 @@ def diagnose(trial: Trial) -> str | None:
         if not np.allclose(runs[0][0], flow.end(start), atol=0.03):
             return None
         ratios.append(float(np.mean([delta for _, delta in runs]) / flow.delta(start).mean()))
-    if not close(ratios[0], ratios[1], 0.25) or close(ratios[0], 1, 0.25):
+    within = 0.25 if trial.takes("seed") else 0.03  # a probe's noise, or else the step's error
+    if not close(ratios[0], ratios[1], within) or close(ratios[0], 1, within):
         return None
     return "trace-sign" if ratios[0] < 0 else "trace-scale"
