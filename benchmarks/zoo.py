@@ -1,6 +1,6 @@
 """False alarms on correct but awkward samplers, and detection of planted faults, over many seeds.
 
-python benchmarks/zoo.py correct --seeds 12
+python benchmarks/zoo.py correct --seeds 11
 python benchmarks/zoo.py faults --seeds 1
 """
 
