@@ -75,7 +75,8 @@ def temperature(trial: Trial) -> None:
     Targets: a Gaussian of up to 1,024 dimensions, or of a few if the kernel is slow in many, at
     the step size where a pilot run mixes best.
     Tolerance: t times the share of the energy forgotten, with no allowance. For a kernel so slow
-    that this would take over 2,000/t² chain-steps, it is what those afford, and the result says so.
+    that this would take over 2,000/t² chain-steps (400/t² where t is widened), it is what those
+    afford, and the result says so.
     """
     fewer = [(12, 4000)] if trial.slow else [(8, 100), (2, 4000)]
     tries = (forgetful(trial, trial.dim(d), most) for d, most in [(setups.wide(trial), 40), *fewer])
@@ -163,7 +164,8 @@ def invariance(trial: Trial) -> None:
     Targets: Gaussians (correlated, of scale 0.1 and 10, of 64 dimensions), and a skewed, a
     heavy-tailed, a bimodal and a double-well one.
     Tolerance: 2 t on the correlated Gaussian and 3 t elsewhere, on the variance and mean of normal
-    scores, with no allowance. An error inside it is followed up while it looks real.
+    scores, with no allowance; 3 t throughout where t is widened. One call of fifty times the steps
+    gets 20 t, at most 0.4. An error inside the tolerance is followed up while it looks real.
     """
     steps, one = many(trial), trial.steps(1)
 

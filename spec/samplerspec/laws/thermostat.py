@@ -140,7 +140,7 @@ def restoring(trial: Trial) -> None:
     Why: doing nothing keeps the canonical law perfectly.
     Targets: four bonded particles, started at 3 kT and at kT/3, for a time of 64 or less.
     Tolerance: 45% of kT, of which 25% is allowance: a global thermostat keeps some of its start.
-    One that is too weak to get there in that time has to cool the hot start by a tenth.
+    One that does not get there fails only if, by 64, it has not cooled the hot start by a tenth.
     """
     bath = Bath(trial, setups.molecules(trial)[-1])
 

@@ -23,7 +23,7 @@ def temperature(trial: Trial) -> None:
     Why: this is the number that a sampler exists to get right. Short runs give the drift and the
     noise, and from them the stationary law, in a hundredth of the work of waiting for it.
     Targets: a Gaussian of up to 1,024 dimensions, at h × fastest rate = t/50.
-    Tolerance: t, of which t/5 is allowance.
+    Tolerance: t, of which t/5 is allowance. Both grow if the drift cannot be read that precisely.
     """
     system = Langevin.warm(trial)
     rates, dim, kT = Rates(system), setups.wide(trial), system.kT
@@ -64,7 +64,7 @@ def drift(trial: Trial) -> None:
 
     Why: a sampler that runs at the wrong speed still finds the right stationary law.
     Targets: a Gaussian, at two sets of parameters and h × fastest rate = t/50.
-    Tolerance: t/5, all of it allowance.
+    Tolerance: 2 t/5, of which t/5 is allowance; more if the drift cannot be read that precisely.
     """
     for system in (Langevin.warm(trial), Langevin.cold(trial)):
         rates = Rates(system)
