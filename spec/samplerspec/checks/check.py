@@ -16,6 +16,7 @@ class Check:
     needs: tuple[str, ...] = ()  # parameters to be named, or traits to be declared
     diagnose: Callable[[Trial], str | None] | None = None  # looks for the cause of a failure
     cause: str | None = None  # what a failure means when the diagnosis finds nothing else
+    headline: bool = False  # whether it bounds the kind's temperature, distribution or limit
 
     def obstacle(self, sampler: Sampler) -> str | None:
         """Why this does not apply to a sampler of its kind, if it does not."""

@@ -45,20 +45,24 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
             cause = trial.cause or cause or (check.cause if trial.ledger.finite else None)
 
     tallies = trial.ledger.tallies.values()
-    if not tallies and trial.refused:
-        return Result(name, check.id, "skip", message="; ".join(dict.fromkeys(trial.notes)))
+    notes, refusals = list(dict.fromkeys(trial.notes)), list(dict.fromkeys(trial.refusals))
+    if refusals and not tallies:
+        return Result(name, check.id, "skip", message="; ".join(notes), refusals=refusals)
     exact = all(t.exact for t in tallies) and not trial.traits.warmup and check.kind != "driver"
     return Result(
         name,
         check.id,
         trial.ledger.verdict,
         basis="exact" if exact else "approximate",
-        message="; ".join([message(trial.ledger), *dict.fromkeys(trial.notes)]),
+        message="; ".join([message(trial.ledger), *notes]),
         cause=cause,
         chain_steps=trial.chain_steps,
         seconds=perf_counter() - started,
         measurements=[tally.measurement() for tally in tallies],
         figures=trial.figures,
+        bound=trial.ledger.bound if trial.ledger.verdict == "pass" else None,
+        headline=check.headline,
+        refusals=refusals,
     )
 
 

@@ -40,3 +40,6 @@ class Result:
     seconds: float = 0.0
     measurements: list[Measurement] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
+    bound: float | None = None  # the widest relative error in a variance that a pass leaves open
+    headline: bool = False  # whether this law's bound is the one that speaks for the sampler
+    refusals: list[str] = field(default_factory=list)  # set-ups on which the library raised

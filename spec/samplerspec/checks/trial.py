@@ -47,7 +47,7 @@ class Trial:
         self.ledger = Ledger()
         self.chain_steps = 0
         self.cause: str | None = None  # of a failure, where the check itself can tell
-        self.refused = False
+        self.refusals: list[str] = []
         self.looks_single = True  # until the adapter returns a number that float32 cannot hold
         self.notes: list[str] = []
         self.figures: list[Figure] = []
@@ -145,7 +145,7 @@ class Trial:
         except AdapterRaised as error:
             if setup is None:
                 raise
-            self.refused = True
+            self.refusals.append(setup)
             self.notes.append(f"refused {setup} ({error})")
 
     def breaks(self, law: Callable[["Trial"], None]) -> bool:

@@ -47,7 +47,7 @@ KINDS = {
             ("x",),
             required=_STEPPED,
             optional=("kT", "friction"),
-            traits=("scheme", "order", "warmup"),
+            traits=("scheme", "order", "gradient_noise", "warmup"),
             schemes=_EULERS,
         ),
         Kind(
@@ -56,7 +56,7 @@ KINDS = {
             ("q", "p"),
             required=_STEPPED,
             optional=("kT", "friction", "mass"),
-            traits=("scheme", "order", "mass", "velocities", "warmup"),
+            traits=("scheme", "order", "gradient_noise", "mass", "velocities", "warmup"),
             schemes=(*_EULERS, "symplectic-euler", "BAOAB"),
         ),
         Kind(

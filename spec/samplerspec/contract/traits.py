@@ -17,6 +17,7 @@ class Traits:
     order: float | None = None
     symplectic: bool = False
     reversible: bool = False
+    gradient_noise: bool = False
     batched: bool = True
     group_size: int | None = None
     mass: str = "scalar"
@@ -46,6 +47,7 @@ _RULES: dict[str, _Rule] = {
     "order": (lambda x: isinstance(x, Real) and 0 < float(x) < inf, "a positive number"),
     "symplectic": _one_of(True, False),
     "reversible": _one_of(True, False),
+    "gradient_noise": _one_of(True, False),
     "batched": _one_of(True, False),
     "group_size": _whole(2),
     "mass": _one_of("scalar", "diagonal", "dense"),

@@ -68,6 +68,12 @@ class Ledger:
         return all(isfinite(tally.estimate) for tally in self.tallies.values())
 
     @property
+    def bound(self) -> float | None:
+        """The widest of its quantities' bounds."""
+        bounds = (tally.bound for tally in self.tallies.values())
+        return max((bound for bound in bounds if bound is not None), default=None)
+
+    @property
     def verdict(self) -> Verdict:
         tallies = self.tallies.values()
         if any(tally.verdict == "fail" for tally in tallies):

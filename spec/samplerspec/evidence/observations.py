@@ -31,6 +31,7 @@ class Observation:
     side: Side = "both"
     required: bool = True
     wording: str = "{key} is {measured}, but should be {expected}"
+    gain: float = 0.0  # see `bounding`
 
     def optional(self, optional: bool = True) -> "Observation":
         """It can fail the check, but a pass does not wait for it."""
@@ -39,6 +40,13 @@ class Observation:
     def saying(self, wording: str) -> "Observation":
         """Word a failure, with the fields {key}, {measured} and {expected}."""
         return replace(self, wording=wording)
+
+    def bounding(self, gain: float = 1.0) -> "Observation":
+        """Mark a variance or a temperature, whose relative error the result states as its bound.
+
+        A run that shows only a share of the sampler's error has the inverse of it as its `gain`.
+        """
+        return replace(self, gain=gain)
 
     def one_sided(self, side: Side) -> "Observation":
         return replace(self, side=side)
@@ -53,7 +61,7 @@ def variance(
 ) -> Observation:
     """The variance of independent normal values of mean zero."""
     estimator = intervals.NormalVariance(1.5 * (tolerance - allowance) / expected)
-    return Observation(key, _flat(values), estimator, expected, tolerance, allowance)
+    return Observation(key, _flat(values), estimator, expected, tolerance, allowance).bounding()
 
 
 def mean(

@@ -68,6 +68,15 @@ class Tally:
     def suspicious(self) -> bool:
         return self._beyond_allowance(SUSPICION)
 
+    @property
+    def bound(self) -> float | None:
+        """The relative error in a variance or temperature that the evidence leaves open."""
+        asked = self.asked
+        if not (asked.gain and asked.required):
+            return None
+        ends = self._interval(self.false_pass)
+        return asked.gain * max(abs(end / asked.expected - 1) for end in ends)
+
     def measurement(self) -> Measurement:
         asked, verdict = self.asked, self.verdict
         low, high = self._interval(self.false_alarm if verdict == "fail" else self.false_pass)

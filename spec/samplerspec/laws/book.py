@@ -13,15 +13,20 @@ class Book:
         self.kind, self.diagnose = kind, diagnose
         self.checks: list[Check] = []
 
-    def law(self, *needs: str, cause: str | None = None) -> Callable[[Law], Law]:
+    def law(
+        self, *needs: str, cause: str | None = None, headline: bool = False
+    ) -> Callable[[Law], Law]:
         """Add a function as the law of its name. Its docstring is its entry in the manual.
 
-        `cause` is what its failure means when the kind's diagnosis finds nothing deeper.
+        `cause` is what its failure means when the kind's diagnosis finds nothing deeper. The
+        bound of the `headline` law speaks for the sampler in every summary.
         """
 
         def add(function: Law) -> Law:
             id = f"{self.kind}.{function.__name__.replace('_', '-')}"
-            self.checks.append(Check(id, self.kind, function, needs, self.diagnose, cause))
+            self.checks.append(
+                Check(id, self.kind, function, needs, self.diagnose, cause, headline)
+            )
             return function
 
         return add

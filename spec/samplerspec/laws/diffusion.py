@@ -82,7 +82,7 @@ def recovery(trial: Trial) -> None:
     _expect_recovered(trial, model, sorted(counts, reverse=True), 5 * trial.tolerance)
 
 
-@laws.law()
+@laws.law(headline=True)
 def limit(trial: Trial) -> None:
     """As the steps grow, the error goes to zero and not to something else.
 

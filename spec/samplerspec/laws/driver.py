@@ -50,7 +50,7 @@ def independent_chains(trial: Trial) -> None:
         trial.measure(experiment, 4096, first=16, budget=512)
 
 
-@laws.law()
+@laws.law(headline=True)
 def distribution(trial: Trial) -> None:
     """The draws have the target's law.
 

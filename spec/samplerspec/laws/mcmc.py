@@ -67,7 +67,7 @@ def scheme(trial: Trial) -> None:
     trial.expect(at_most("the count of rejections in few dimensions", rejections, 2))  # rounding
 
 
-@laws.law()
+@laws.law(headline=True)
 def temperature(trial: Trial) -> None:
     """Run until it has forgotten its starting energy, the chain is still at temperature 1.
 

@@ -45,7 +45,7 @@ def _expect_temperature(bath: Bath, key: str, part: int, time: float, tolerance:
         trial.measure(extrapolated, bath.molecule.dim, first=first, budget=budget)
 
 
-@laws.law(cause="wrong-temperature")
+@laws.law(cause="wrong-temperature", headline=True)
 def temperature(trial: Trial) -> None:
     """Once the thermostat has taken hold, the internal kinetic energy is at kT.
 

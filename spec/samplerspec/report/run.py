@@ -92,6 +92,9 @@ def bare(sampler: str, check: str, verdict: str, message: str) -> Record:
         "seconds": 0.0,
         "measurements": [],
         "figures": [],
+        "bound": None,
+        "headline": False,
+        "refusals": [],
         "explanation": None,
     }
 

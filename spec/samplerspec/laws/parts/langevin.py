@@ -45,7 +45,7 @@ def temperature(trial: Trial) -> None:
     def experiment(lags: tuple[int, int], chains: int) -> Iterator[Observation]:
         noise = rates.noise(chains, dim, lags)
         for key, gain in gains.items():
-            seen = mean(key, gain * noise, kT, tolerance, allowance)
+            seen = mean(key, gain * noise, kT, tolerance, allowance).bounding()
             yield seen.saying("runs at {key} = {measured}, but was asked for {expected}")
 
     # One step is enough to pass. Only the growth between lags can fail: see Rates.noise.
@@ -275,7 +275,7 @@ def order(trial: Trial) -> None:
 
 
 def add_to(laws: Book) -> None:
-    laws.law()(temperature)
+    laws.law(headline=True)(temperature)
     laws.law()(drift)
     laws.law()(diffusion)
     laws.law()(every_coordinate)
