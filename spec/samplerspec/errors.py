@@ -10,8 +10,12 @@ class AdapterError(Exception):
 
 
 class AdapterRaised(AdapterError):
-    """An adapter raised, which on a hostile target or step counts as a refusal."""
+    """An adapter raised on purpose, which on a hostile target or step counts as a refusal."""
 
 
 class NotApplicable(Exception):
     """A check does not apply to a sampler. The message is the reason."""
+
+
+class Undecided(Exception):
+    """A check cannot reach a bound worth stating. The message says what to declare or raise."""

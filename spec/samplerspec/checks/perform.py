@@ -11,9 +11,10 @@ import numpy as np
 from samplerspec.checks.check import Check
 from samplerspec.checks.result import Result
 from samplerspec.checks.trial import Trial
-from samplerspec.checks.wording import message
+from samplerspec.checks.wording import message, too_wide
 from samplerspec.contract.sampler import Sampler
-from samplerspec.errors import AdapterError, NotApplicable
+from samplerspec.errors import AdapterError, NotApplicable, Undecided
+from samplerspec.evidence.tally import Verdict
 
 
 def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> Result:
@@ -22,48 +23,60 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         return Result(name, check.id, "skip", message=obstacle)
     trial = Trial(sampler, check.id, seed, profile)
     started = perf_counter()
-    cause = None
+    cause = doubt = None
     # Hostile steps overflow on purpose, and a caller's warning filters must change no verdict.
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         try:
             check.function(trial)
         except NotApplicable as reason:
             if trial.ledger.verdict != "fail":
-                return Result(name, check.id, "skip", message=str(reason))
+                return Result(name, check.id, "skip", message=str(reason), refusals=trial.refusals)
+        except Undecided as reason:
+            doubt = str(reason)
         except AdapterError as error:
             return Result(name, check.id, "error", message=str(error))
+        verdict, said = _conclude(check, trial, doubt)
         undeclared = trial.looks_single and trial.traits.dtype != "float32"
-        if sampler and undeclared and trial.ledger.verdict != "pass":
+        if sampler and undeclared and verdict != "pass":
             # JAX and torch drop to single precision unasked, and rounding is no fault.
             single = Sampler(
                 sampler.function, sampler.kind, replace(trial.traits, name=name, dtype="float32")
             )
             return perform(check, single, seed, profile)
-        if trial.ledger.verdict == "fail" and check.diagnose:
+        if verdict == "fail" and check.diagnose:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
-        if trial.ledger.verdict == "fail":
+        if verdict == "fail":
             cause = trial.cause or cause or (check.cause if trial.ledger.finite else None)
 
-    tallies = trial.ledger.tallies.values()
-    notes, refusals = list(dict.fromkeys(trial.notes)), list(dict.fromkeys(trial.refusals))
-    if refusals and not tallies:
-        return Result(name, check.id, "skip", message="; ".join(notes), refusals=refusals)
+    tallies, notes = trial.ledger.tallies.values(), list(dict.fromkeys(trial.notes))
+    if trial.refusals and not tallies and not doubt:
+        return Result(name, check.id, "skip", message="; ".join(notes), refusals=trial.refusals)
     exact = all(t.exact for t in tallies) and not trial.traits.warmup and check.kind != "driver"
     return Result(
         name,
         check.id,
-        trial.ledger.verdict,
+        verdict,
         basis="exact" if exact else "approximate",
-        message="; ".join([message(trial.ledger), *notes]),
+        message="; ".join([said, *notes]),
         cause=cause,
         chain_steps=trial.chain_steps,
         seconds=perf_counter() - started,
         measurements=[tally.measurement() for tally in tallies],
         figures=trial.figures,
-        bound=trial.ledger.bound if trial.ledger.verdict == "pass" else None,
+        bound=trial.ledger.bound if verdict == "pass" else None,
         headline=check.headline,
-        refusals=refusals,
+        refusals=trial.refusals,
     )
+
+
+def _conclude(check: Check, trial: Trial, doubt: str | None) -> tuple[Verdict, str]:
+    """The verdict and its sentence. A doubt, or too wide a bound, takes away a pass."""
+    verdict, bound = trial.ledger.verdict, trial.ledger.bound
+    if doubt and verdict != "fail":
+        return "inconclusive", doubt
+    if verdict == "pass" and check.headline and bound and bound > trial.cap:
+        return "inconclusive", too_wide(bound, trial.cap)
+    return verdict, message(trial.ledger)
 
 
 @lru_cache(maxsize=8)
@@ -73,5 +86,5 @@ def _diagnosis(
     """One fault fails many laws, and is looked into once."""
     try:
         return diagnose(Trial(sampler, "diagnosis", seed, profile))
-    except (AdapterError, NotApplicable):
+    except (AdapterError, NotApplicable, Undecided):
         return None

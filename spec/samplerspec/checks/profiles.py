@@ -5,6 +5,9 @@ from samplerspec.errors import UsageError
 PROFILES = {"quick": 0.05, "default": 0.01, "deep": 0.002}
 """Each profile's tolerance on temperature."""
 
+CAPS = {"quick": 0.5, "default": 0.1, "deep": 0.1}
+"""The widest bound on which a kind's headline law may pass."""
+
 SLOW = 5
 """How much wider it is for one-chain adapters, ensembles and drivers."""
 

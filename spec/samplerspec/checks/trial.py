@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
-from samplerspec.checks.profiles import SLOW, tolerance_of
+from samplerspec.checks.profiles import CAPS, SLOW, tolerance_of
 from samplerspec.checks.result import Axes, Figure, Series, Style
 from samplerspec.contract.call import call
 from samplerspec.contract.sampler import Sampler
@@ -38,6 +38,7 @@ class Trial:
         is_driver = sampler is not None and sampler.kind.name == "driver"
         self.slow = not self.traits.batched or self.group > 1 or is_driver
         self.tolerance = tolerance_of(profile) * (SLOW if self.slow else 1)
+        self.cap = CAPS[profile]
         self.rounding = 1e-4 if self.traits.dtype == "float32" else 1e-9
 
         names = seed, sampler.name if sampler else "", check
@@ -145,8 +146,9 @@ class Trial:
         except AdapterRaised as error:
             if setup is None:
                 raise
-            self.refusals.append(setup)
-            self.notes.append(f"refused {setup} ({error})")
+            if setup not in self.refusals:
+                self.refusals.append(setup)
+                self.notes.append(f"refused {setup} ({error})")
 
     def breaks(self, law: Callable[["Trial"], None]) -> bool:
         """Whether the sampler fails `law`, for a diagnosis to ask. The evidence is not kept."""

@@ -24,11 +24,26 @@ def message(ledger: Ledger) -> str:
         return first.asked.wording.format(**fields)
     found = "{key} is {measured}, against {expected}".format(**fields)
     if verdict == "pass":
-        return found + (f"; {len(deciding) - 1} more within tolerance" if deciding[1:] else "")
+        if deciding[1:]:
+            found += f"; {len(deciding) - 1} more within tolerance"
+        if ledger.bound is not None:
+            found += f"; bound ±{percent(ledger.bound)}"
+        return found
     return (
         f"the budget ran out: {found} ± {seen.tolerance:.2g}; "
         "a batched adapter gets a larger budget, and --profile quick asks for less"
     )
+
+
+def too_wide(bound: float, cap: float) -> str:
+    return (
+        f"the error is bounded only to ±{percent(bound)}, and a pass needs ±{percent(cap)}; "
+        "a batched adapter that takes more dimensions gets further, and --profile deep spends more"
+    )
+
+
+def percent(share: float) -> str:
+    return f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def _measured(tally: Tally) -> str:

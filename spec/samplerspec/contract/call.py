@@ -12,6 +12,19 @@ from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import AdapterError, AdapterRaised
 from samplerspec.evidence.seeds import later_seed
 
+# No library declines a target with these. They come from a slip, or from a state that its own code
+# holds to be impossible.
+_BUGS = (
+    AssertionError,
+    AttributeError,
+    ImportError,
+    LookupError,
+    NameError,
+    SyntaxError,
+    SystemExit,
+    TypeError,
+)
+
 
 def call(sampler: Sampler, target: Any, states: list[Array], given: dict[str, Any]) -> list[Array]:
     """Advance a batch of chains, whatever the adapter's batching and velocity conventions."""
@@ -49,7 +62,9 @@ def _invoke(
     copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
     try:
         returned = sampler.function(target, *fresh, **arguments | copies)
-    except (Exception, SystemExit) as error:
+    except _BUGS as error:
+        raise AdapterError(_describe(sampler, error)) from error
+    except Exception as error:
         raise AdapterRaised(_describe(sampler, error)) from error
 
     shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))

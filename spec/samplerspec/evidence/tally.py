@@ -48,7 +48,10 @@ class Tally:
 
     @property
     def exact(self) -> bool:
-        return not self.asked.allowance and not isinstance(self.estimator, StudentMean)
+        """Whether a correct sampler provably passes. A one-sided threshold is only our choice."""
+        asked = self.asked
+        provable = asked.side == "both" and not asked.allowance
+        return provable and not isinstance(self.estimator, StudentMean)
 
     @property
     def estimate(self) -> float:
