@@ -1,7 +1,7 @@
 """One check's run on one sampler. It hides seeds, batches and e-values from laws and claims."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from samplerspec.checks.result import Axes, Figure, Series, Style
 from samplerspec.contract.call import call
 from samplerspec.contract.sampler import Sampler
 from samplerspec.contract.traits import Traits
-from samplerspec.errors import AdapterRaised, NotApplicable
+from samplerspec.errors import AdapterRaised, NotApplicable, Undecided
 from samplerspec.evidence import seeds
 from samplerspec.evidence.ledger import Ledger, Stream
 from samplerspec.evidence.observations import Observation
@@ -106,6 +106,14 @@ class Trial:
         """Repeat an experiment until all that it observes is decided. Limits: see `repeat`."""
         self.ledger.settle([self.repeat(experiment, dim, **limits)])
 
+    def outlast(self, streams: Iterable[Stream], advice: str) -> None:
+        """Judge an experiment that a transient could spoil, from ever longer runs of it.
+
+        If their errors never agree, the check is inconclusive, and gives the `advice`.
+        """
+        if not self.ledger.converge(streams):
+            raise Undecided(f"still relaxing: a longer run does not repeat its error; {advice}")
+
     def repeat(
         self,
         experiment: Experiment,
@@ -153,7 +161,8 @@ class Trial:
     def breaks(self, law: Callable[["Trial"], None]) -> bool:
         """Whether the sampler fails `law`, for a diagnosis to ask. The evidence is not kept."""
         self.ledger = Ledger()
-        law(self)
+        with suppress(Undecided):
+            law(self)
         return self.ledger.verdict == "fail"
 
     def plot(

@@ -122,6 +122,7 @@ class StudentMean(_Mean):
 
     scatter: float = 0.0
     prior: float = 0.0
+    least_sd: float = 0.0  # what is known of the spread, where rare values may not have shown it
 
     def add(self, values: Array) -> None:
         # The first batch's size, known before any data, says what sample sizes to tune to.
@@ -135,7 +136,8 @@ class StudentMean(_Mean):
     def radius(self, alpha: float) -> float:
         n, total = self.count, self.count + self.prior
         share = -expm1((2 * log(alpha) + log(self.prior / total)) / n) * total / n
-        return sqrt(self.scatter / n * share / (1 - share)) if share < 1 else inf
+        variance = max(self.scatter / n, self.least_sd**2)
+        return sqrt(variance * share / (1 - share)) if share < 1 else inf
 
 
 @dataclass

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from math import isfinite
 
 from samplerspec.evidence.observations import Observation
-from samplerspec.evidence.tally import FALSE_ALARM, FALSE_PASS, Tally, Verdict
+from samplerspec.evidence.tally import FALSE_ALARM, FALSE_PASS, SUSPICION, Tally, Verdict
 
 Stream = Iterator[Iterable[Observation]]
 """Independent batches of one experiment. It ends when its budget does."""
+
+_FEW = 8  # among more quantities than this, one would nearly always look suspicious by chance
 
 
 class Ledger:
@@ -43,7 +45,8 @@ class Ledger:
             tallies = self.record(next(stream, ()))
             if any(tally.verdict == "fail" for tally in tallies):
                 return
-            if any(tally.suspicious for tally in tallies):
+            level = SUSPICION * _FEW / max(len(tallies), _FEW)
+            if any(tally.suspicious(level) for tally in tallies):
                 waiting.appendleft(stream)
             elif any(tally.asked.required and tally.verdict != "pass" for tally in tallies):
                 waiting.append(stream)
@@ -57,6 +60,30 @@ class Ledger:
         for key, tally in sketch.tallies.items():
             tally.false_alarm, self.tallies[key] = self._next_level(), tally
         return True
+
+    def converge(self, streams: Iterable[Stream]) -> bool:
+        """Judge ever longer or finer versions of one experiment, and say whether one decided.
+
+        A transient shrinks from one version to the next, and a fault does not. So any version may
+        pass, but a failure is kept only if the version before had the same error.
+        """
+        earlier: Ledger | None = None
+        for stream in streams:
+            sketch = Ledger(self._next_level(), self.false_pass)
+            sketch.settle([stream])
+            if sketch.verdict == "inconclusive" and earlier:
+                return False
+            if sketch.verdict != "fail" or not sketch.finite or sketch._repeats(earlier):
+                self.tallies |= sketch.tallies
+                return True
+            earlier = sketch
+        return False
+
+    def _repeats(self, earlier: "Ledger | None") -> bool:
+        return earlier is not None and any(
+            tally.verdict == "fail" and tally.repeats(earlier.tallies[key])
+            for key, tally in self.tallies.items()
+        )
 
     def excuse(self, keys: Iterable[str]) -> None:
         """Let a pass do without quantities of which no more can be seen."""

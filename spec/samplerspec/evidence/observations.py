@@ -73,11 +73,13 @@ def mean(
     *,
     sd: float | None = None,
     bounds: tuple[float, float] | None = None,
+    least_sd: float = 0.0,
 ) -> Observation:
     """The mean of independent values.
 
     The error rates are proved for normal values of known `sd`, and for any values within
-    `bounds`. With neither they are approximate.
+    `bounds`. With neither they are approximate, and `least_sd` keeps values that are mostly zero
+    from being taken for precise.
     """
     estimator: intervals.Estimator
     if sd is not None:
@@ -86,7 +88,7 @@ def mean(
         guess = min(max(expected, bounds[0]), bounds[1])
         estimator = intervals.BoundedMean(least=bounds[0], most=bounds[1], estimate=guess)
     else:
-        estimator = intervals.StudentMean()
+        estimator = intervals.StudentMean(least_sd=least_sd)
     return Observation(key, _flat(values), estimator, expected, tolerance, allowance)
 
 

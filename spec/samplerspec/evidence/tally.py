@@ -67,9 +67,18 @@ class Tally:
         inside = floor <= low and high <= ceiling if self.sampled else self.estimator.count > 0
         return "pass" if inside else "inconclusive"
 
-    @property
-    def suspicious(self) -> bool:
-        return self._beyond_allowance(SUSPICION)
+    def suspicious(self, level: float = SUSPICION) -> bool:
+        return self._beyond_allowance(level)
+
+    def repeats(self, earlier: "Tally") -> bool:
+        """Whether this error is one that `earlier` showed too, and has not shrunk since."""
+        low, high = earlier._interval(SUSPICION)
+        expected, allowance = earlier.asked.expected, earlier.asked.allowance
+        if not earlier.suspicious():
+            return False
+        if low > expected:
+            return self.estimate >= low - allowance and self.estimate > expected
+        return self.estimate <= high + allowance and self.estimate < expected
 
     @property
     def bound(self) -> float | None:

@@ -49,6 +49,18 @@ CAUSES = {
     "accepts-non-finite": (
         "a proposal of NaN or infinite energy is accepted; reject unless the ratio is finite"
     ),
+    "target-ignored": "the adapter never calls its target; pass it on to the sampler",
+    "gradient-clipped": (
+        "a strong force is cut short at any step size; turn gradient clipping off, or clip the move"
+    ),
+    "energy-exponentiated": (
+        "a constant added to the energy changes the law; "
+        "compare differences of energies, since exp(−U) underflows"
+    ),
+    "late-change": (
+        "it changes in the course of a long run; "
+        "look for a schedule, an adaptation or a store of random numbers that runs out"
+    ),
     "never-moves": (
         "the positions never change; "
         "check that they are updated and returned, and that proposals can be accepted, ties too"

@@ -7,13 +7,20 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.errors import Undecided
 from samplerspec.evidence.observations import Observation, at_most, equal, mean
 from samplerspec.laws.book import Book
+from samplerspec.laws.diagnosis.driver import diagnose
+from samplerspec.laws.parts import chains as whole_chains
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.normality import plot_draws
+from samplerspec.laws.parts.seeding import expect_whole_seed
 from samplerspec.targets.target import Target
 
-laws = Book("driver")
+laws = Book("driver", diagnose)
+
+_DRAWS = 1000
+_LEAST_SPREAD = 0.25  # of the target's variance, within a chain: R-hat is 2 there
 
 
 def _draws(trial: Trial, target: Target, chains: int, draws: int) -> Array:
@@ -48,43 +55,44 @@ def independent_chains(trial: Trial) -> None:
 
     if trial.ledger.verdict != "fail":
         trial.measure(experiment, 4096, first=16, budget=512)
+    if trial.ledger.verdict != "fail":
+        expect_whole_seed(trial, lambda seed: trial.run(target, chains=4, draws=50, seed=seed))
 
 
 @laws.law(headline=True)
 def distribution(trial: Trial) -> None:
-    """The draws have the target's law.
+    """Chains move, and each coordinate has the target's law, tails and dependence included.
 
     Why: adaptation, warm-up and bookkeeping are code too. Whole chains are the independent
-    units, so no autocorrelation has to be estimated.
-    Targets: a correlated Gaussian and a skewed one, of 6 dimensions, with 1,000 draws a chain.
-    Tolerance: t on the variance and the mean of normal scores, of which 0.4 t is allowance.
+    units, so the verdict needs no estimate of their autocorrelation.
+    Targets: a correlated Gaussian, and a skewed one with 1,000 added to its energy, of 6
+    dimensions, with 1,000 draws a chain.
+    Tolerance: t on the variance and mean of all normal scores, 1.5 t on each coordinate's, and 2 t
+    on each correlation; 0.4 t is allowance. Five quantiles are held to 0.6 t in probability, and
+    each coordinate must be seen in its outer 0.3% on both sides.
     """
     tolerance, dim = trial.tolerance, trial.dim(6)
 
     def experiment(target: Target, chains: int) -> Iterator[Observation]:
-        draws = _draws(trial, target, chains, 1000)
-        if target.name == "skewed" and not trial.figures:
+        draws = _draws(trial, target, chains, _DRAWS)
+        if target.floor and not trial.figures:
             plot_draws(trial, target, draws.reshape(-1, dim))
-        z, where = target.scores(draws), f"on the {target.name}"
-        for key, values, expected in [
-            ("the relative variance", z * z, 1.0),
-            ("the mean, in standard deviations,", z, 0.0),
-        ]:
-            yield mean(
-                f"{key} {where}", values.mean(axis=(1, 2)), expected, tolerance, 0.4 * tolerance
-            )
-        for axis in {0, dim - 1}:
-            values = np.mean(z[..., axis] ** 2, axis=1)
-            yield mean(
-                f"the relative variance of axis {axis} {where}",
-                values,
-                1.0,
-                3 * tolerance,
-                tolerance,
-            ).optional()
+        z, where = target.marginal_scores(draws), f"on the {target.name}"
+        yield from whole_chains.movement(where, z)
+        yield from whole_chains.moments(where, z, tolerance)
+        yield from whole_chains.dependence(where, z, target, tolerance)
+        yield from whole_chains.quantiles(where, z, tolerance)
+        spreads[target] = float(z.var(axis=1).mean(axis=0).min())
 
-    first, budget = 16, 20 / tolerance**2
-    targets = setups.correlated(dim), setups.skewed(dim)
+    spreads: dict[Target, float] = {}
+    targets = setups.correlated(dim), setups.raised(setups.skewed(dim), 1000.0)
+    # A chain is counted as 512 numbers, which keeps a batch to 128 chains.
     trial.ledger.settle(
-        trial.repeat(partial(experiment, t), 1024, first=first, budget=budget) for t in targets
+        trial.repeat(partial(experiment, t), 512, first=16, budget=10 / tolerance**2)
+        for t in targets
     )
+    if min(spreads.values()) < _LEAST_SPREAD:
+        raise Undecided(
+            f"in {_DRAWS:,} draws a chain covers only {min(spreads.values()):.2g} of a "
+            "coordinate's variance, so its draws show little but its start; thin them more"
+        )

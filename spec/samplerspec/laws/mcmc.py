@@ -6,16 +6,20 @@ from functools import partial
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, at_most, equal, mean, share, variance
+from samplerspec.errors import NotApplicable, Undecided
+from samplerspec.evidence.observations import Observation, equal, mean, share, variance
 from samplerspec.laws.book import Book
+from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose
-from samplerspec.laws.parts import calls, setups
+from samplerspec.laws.parts import calls, extremes, setups
+from samplerspec.laws.parts.endurance import long_call
 from samplerspec.laws.parts.invariance import expect_kept, hostile, many
 from samplerspec.laws.parts.mixing import expect_mixing, per_group
 from samplerspec.laws.parts.normality import plot_draws, standard_normal, tail
-from samplerspec.laws.parts.tuning import Setting, forgetful, rank
+from samplerspec.laws.parts.trajectory import expect_trajectories
+from samplerspec.laws.parts.tuning import Setting, forgetful
 from samplerspec.targets.target import flat, ramp
 
 laws = Book("mcmc", diagnose)
@@ -64,7 +68,7 @@ def scheme(trial: Trial) -> None:
     narrow = Setting(replace(target, dim=trial.dim(8)), h, setting.steps, leapfrog_steps=1)
     start = trial.rng.standard_normal((2048, narrow.target.dim))
     rejections = np.sum(np.all(narrow.advance(trial, start) == start, axis=1))
-    trial.expect(at_most("the count of rejections in few dimensions", rejections, 2))  # rounding
+    trial.expect(equal("the count of rejections in few dimensions", rejections, 0, rounding=2))
 
 
 @laws.law(headline=True)
@@ -82,20 +86,22 @@ def temperature(trial: Trial) -> None:
     tries = (forgetful(trial, trial.dim(d), most) for d, most in [(setups.wide(trial), 40), *fewer])
     found = next(filter(None, tries), None)
     if found is None:
-        trial.notes.append("the energy mixes too slowly to bound the temperature")
-        return
+        raise Undecided(
+            "the energy mixes too slowly to bound the temperature; "
+            "let each of the adapter's steps take several of the kernel's"
+        )
     forgotten, setting = found
     # A variance takes about 45/tolerance² draws, and `work` is what the profile spends on them.
     work = (400 if trial.slow else 2000) / trial.tolerance**2
     affordable = (45 * setting.steps / setting.target.dim / work) ** 0.5
     tolerance = max(trial.tolerance * forgotten, affordable)
     if affordable > trial.tolerance:
-        trial.notes.append(f"it mixes slowly, so kT is bounded to {tolerance / forgotten:.1%} only")
+        trial.notes.append(f"it mixes slowly, in {setting.steps:,} steps")
 
     def experiment(chains: int) -> Iterator[Observation]:
         z = setting.scores(trial, chains)[1]
         wording = f"runs at kT = {{measured}} {setting.where(trial)}, but should at 1"
-        yield variance("kT", z, 1.0, tolerance).saying(wording)
+        yield variance("kT", z, 1.0, tolerance).bounding(1 / forgotten).saying(wording)
         yield mean(
             f"the mean, in standard deviations, {setting.where(trial)}", z, 0.0, tolerance, sd=1.0
         )
@@ -164,8 +170,8 @@ def invariance(trial: Trial) -> None:
     Targets: Gaussians (correlated, of scale 0.1 and 10, of 64 dimensions), and a skewed, a
     heavy-tailed, a bimodal and a double-well one.
     Tolerance: 2 t on the correlated Gaussian and 3 t elsewhere, on the variance and mean of normal
-    scores, with no allowance; 3 t throughout where t is widened. One call of fifty times the steps
-    gets 20 t, at most 0.4. An error inside the tolerance is followed up while it looks real.
+    scores, with no allowance; 3 t throughout where t is widened. An error inside the tolerance is
+    followed up while it looks real.
     """
     steps, one = many(trial), trial.steps(1)
 
@@ -194,10 +200,6 @@ def invariance(trial: Trial) -> None:
     ]
     if trial.ledger.verdict != "fail":
         expect_kept(trial, settings, 3 * trial.tolerance)
-    if trial.ledger.verdict != "fail":
-        expect_kept(
-            trial, [Setting(setups.plain(dim(8)), 0.3, 50 * steps)], min(20 * trial.tolerance, 0.4)
-        )
     picture = Setting(setups.bimodal(dim(2)), 0.4, steps)
     start = picture.target.draw(
         trial.rng, (300 if trial.slow else 4096) // trial.group * trial.group
@@ -210,7 +212,7 @@ def mixing(trial: Trial) -> None:
     """At some step size, chains from one point part in every direction and in energy.
 
     Why: the identity, x → −x and a kernel with a frozen coordinate all keep the target.
-    Targets: a Gaussian of 8 dimensions, for up to 600 steps.
+    Targets: a Gaussian of 8 dimensions, for up to 600 steps, or eight times that before it fails.
     Tolerance: at least 15% of pairs part by 0.3 of each spread; a pass proves 2%.
     """
     expect_mixing(trial, setups.plain(trial.dim(8)))
@@ -240,7 +242,7 @@ def support(trial: Trial) -> None:
     def experiment(setting: Setting, chains: int) -> Iterator[Observation]:
         end = setting.advance(trial, setting.target.draw(trial.rng, chains))
         escaped = np.mean(~np.isfinite(setting.target.energy(end)))
-        if escaped and np.isfinite(end).any():
+        if escaped and np.isfinite(end).any() and not ignores_target(trial):
             trial.cause = "accepts-non-finite"
         yield equal(f"the share of chains outside {setting.where(trial)}", escaped, 0)
         yield from standard_normal(
@@ -278,27 +280,38 @@ def tails(trial: Trial) -> None:
     )
 
 
-@laws.law("leapfrog_steps", "step_size", cause="force-sign")
+@laws.law("leapfrog_steps", "step_size")
 def trajectory(trial: Trial) -> None:
-    """A kernel that follows trajectories outruns a random walk in many dimensions.
+    """A kernel that follows trajectories gains from them over a random walk.
 
     Why: with the force reversed HMC is still exact, and still mixes at a tiny step, but no faster
-    than a random walk, whose best is 0.5% a step here.
-    Targets: a Gaussian of 128 dimensions, with 8 leapfrog steps of the best size.
-    Tolerance: a step forgets at least 1% of the position; a pass proves 0.5%.
+    than a random walk, whose best is 0.5% a move here.
+    Targets: a constant force, under which leapfrog keeps the energy. A kernel that rejects moves
+    there gets a Gaussian of 128 dimensions, with 8 leapfrog steps of the best size.
+    Tolerance: each move that it tries forgets at least 1% of the position; a pass proves 0.5%.
     """
     if trial.dim(128) < 128 or trial.traits.warmup:
         raise NotApplicable("it takes 128 dimensions and single steps to tell")
-    _, setting = rank(trial, setups.plain(trial.dim(128)), leapfrog_steps=8)[0]
-
-    def experiment(chains: int) -> Iterator[Observation]:
-        before, after = setting.scores(trial, chains)
-        forgotten = np.fmin(np.mean((after - before) ** 2, axis=1) / 2 / setting.steps, 0.1)
-        key = f"the share of the position forgotten a step {setting.where(trial)}"
-        yield mean(key, forgotten, 0.01, 0.005, bounds=(0.0, 0.1)).one_sided("at least")
-
-    trial.measure(experiment, setting.target.dim, first=16, budget=20_000)
+    expect_trajectories(trial, trial.dim(128))
 
 
+@laws.law(cause="late-change")
+def long_run(trial: Trial) -> None:
+    """Exact draws are still exact after one call of 2,500 steps.
+
+    Why: an adaptation or a schedule may set in late.
+    Targets: a Gaussian of 16 dimensions, or of 128 where t is widened.
+    Tolerance: 25% on the variance, or 75% where t is widened, with no allowance.
+    """
+    target = setups.plain(trial.dim(128 if trial.slow else 16))
+
+    def scores(steps: int, chains: int) -> Array:
+        return Setting(target, 0.8 / target.dim**0.5, steps).scores(trial, chains)[1]
+
+    trial.ledger.settle([long_call(trial, scores, 2500, target.dim)])
+
+
+laws.law()(extremes.many_dimensions)
+laws.law(cause="energy-exponentiated")(extremes.energy_offset)
 laws.law(cause="state-leaks")(calls.no_memory)
 laws.law(cause="shared-noise")(calls.independent_noise)

@@ -8,41 +8,62 @@ import scipy  # its submodules load on first use
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.checks.wording import percent
+from samplerspec.errors import Undecided
+from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, mean, variance
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.thermostat import diagnose
 from samplerspec.laws.parts import calls, setups
-from samplerspec.laws.parts.bath import LONGEST, Bath
+from samplerspec.laws.parts.bath import HOT, LONGEST, Bath
+from samplerspec.laws.parts.endurance import long_call
 from samplerspec.laws.parts.normality import standard_normal
 
 laws = Book("thermostat", diagnose)
 
 _POSITIONS, _MOMENTA = 0, 1
+_RINGS = "raise warmup, or draw the thermostat's own state from equilibrium"
+_WEAK = "couple it more strongly, or pass `rate` on to it"
+_USUAL_TIME = 2.0  # a longer relaxation is paid for with a wider bound
+_LEAST_FORGOTTEN = 0.1  # of its start, for a run to say where a thermostat would settle
+_SECOND_LOOK = 2500  # system-steps × t², for each longer run that is to repeat an error
+_UNCOUPLED = 0.005  # of a start's excess energy: what the step's own error could take off
 
 
-def _expect_temperature(bath: Bath, key: str, part: int, time: float, tolerance: float) -> None:
-    """Pass on two coarse steps if both read right. Otherwise extrapolate to a step of zero."""
+def _expect_temperature(
+    bath: Bath, key: str, part: int, time: float, tolerance: float, shown: float = 1.0
+) -> None:
+    """Pass on two coarse steps if both read right. Otherwise extrapolate to a step of zero.
+
+    A run from the right temperature shows only the share `shown` of a thermostat's error.
+    """
     trial, kT = bath.trial, bath.kT
-    coarse = bath.steps(time, tolerance**0.5)
-    time, coarse = time * trial.steps(coarse) / coarse, trial.steps(coarse)
+    step, margin = tolerance**0.5, kT * tolerance * shown
+    time *= trial.steps(bath.steps(time, step)) / bath.steps(time, step)
     wording = "runs at {key} = {measured}, but was asked for {expected}"
+    dim = bath.molecule.dim
+    first, budget = 128 if trial.slow else 1024, 300 / (tolerance * shown) ** 2
 
-    def squares(systems: int, steps: int) -> Array:
-        return np.asarray(kT * np.mean(bath.run(systems, time, steps)[part] ** 2, axis=1))
+    def squares(time: float, finer: int, systems: int) -> Array:
+        scores = bath.run(systems, time, finer * bath.steps(time, step))[part]
+        return np.asarray(kT * np.mean(scores**2, axis=1))
 
     def direct(systems: int) -> Iterator[Observation]:
-        yield mean(key, squares(systems, 2 * coarse), kT, kT * tolerance)
-        yield mean(f"{key} at twice the step", squares(systems, coarse), kT, 2 * kT * tolerance)
+        yield mean(key, squares(time, 2, systems), kT, margin).bounding(1 / shown)
+        yield mean(f"{key} at twice the step", squares(time, 1, systems), kT, 2 * margin)
 
-    def extrapolated(systems: int) -> Iterator[Observation]:
-        limit = (4 * squares(systems, 4 * coarse) - squares(systems, coarse)) / 3
-        yield mean(key, limit, kT, kT * tolerance, kT * tolerance / 5).saying(wording)
+    def extrapolated(wait: float) -> Stream:
+        def experiment(systems: int) -> Iterator[Observation]:
+            limit = (4 * squares(wait, 4, systems) - squares(wait, 1, systems)) / 3
+            yield mean(key, limit, kT, margin, margin / 5).bounding(1 / shown).saying(wording)
 
-    first, budget = 128 if trial.slow else 1024, 300 / tolerance**2
-    if not trial.ledger.shortcut(
-        trial.repeat(direct, bath.molecule.dim, first=first, budget=budget)
-    ):
-        trial.measure(extrapolated, bath.molecule.dim, first=first, budget=budget)
+        if wait == time:
+            return trial.repeat(experiment, dim, first=first, budget=budget)
+        affordable = _SECOND_LOOK / trial.tolerance**2 / (5 * bath.steps(wait, step))
+        return trial.repeat(experiment, dim, first=first // 4, budget=affordable)
+
+    if not trial.ledger.shortcut(trial.repeat(direct, dim, first=first, budget=budget)):
+        trial.outlast(map(extrapolated, bath.waits(time)), _RINGS)
 
 
 @laws.law(cause="wrong-temperature", headline=True)
@@ -51,20 +72,30 @@ def temperature(trial: Trial) -> None:
 
     Why: miscounted degrees of freedom are an error of 1/N, which a large system hides.
     Targets: four bonded particles of unequal mass, for as long as a hot start takes to cool; then
-    two, unless t is widened.
-    Tolerance: t, and 3 t for two particles. First-order bias is extrapolated away, and a fifth of
-    the tolerance is allowance for the rest.
+    two, unless t is widened or the coupling is weak.
+    Tolerance: t, and 3 t for two particles, times the share of its start that a run forgets. A weak
+    coupling widens that, to 10% at most. First-order bias is extrapolated away, and a fifth of the
+    tolerance is allowance for the rest.
     """
     molecules = setups.molecules(trial)
     bath = Bath(trial, molecules[-1])
-    _expect_temperature(bath, "kinetic kT", _MOMENTA, bath.relaxation or 1.0, trial.tolerance)
-    if trial.ledger.verdict == "fail":
-        return
+    time = bath.relaxation or LONGEST
+    samples = bath.forgotten(time, 192 if trial.slow else 2048)
+    shown = float(np.fmin(samples.mean() - 2 * samples.std() / len(samples) ** 0.5, 1))
+    if shown < _LEAST_FORGOTTEN:
+        raise Undecided(
+            f"in a time of {time:g} it forgets under {percent(_LEAST_FORGOTTEN)} of its start, "
+            f"which does not show where it would settle; {_WEAK}"
+        )
+    tolerance = min(
+        trial.tolerance * max(time / _USUAL_TIME, 1) ** 0.5 / min(shown * 2, 1), trial.cap
+    )
+    _expect_temperature(bath, "kinetic kT", _MOMENTA, time, tolerance, shown)
     if bath.relaxation is None:
-        trial.notes.append("the coupling is weak, so this does not bound where it would settle")
-    elif not trial.slow:
+        trial.notes.append(f"the coupling is weak: a run forgets {percent(shown)} of its start")
+    elif trial.ledger.verdict != "fail" and not trial.slow:
         pair, key = Bath(trial, molecules[0]), f"kinetic kT of {molecules[0].name}"
-        _expect_temperature(pair, key, _MOMENTA, bath.relaxation, 3 * trial.tolerance)
+        _expect_temperature(pair, key, _MOMENTA, time, min(3 * tolerance, trial.cap), shown)
 
 
 @laws.law()
@@ -103,34 +134,34 @@ def canonical(trial: Trial) -> None:
     Why: velocity rescaling can hold the mean and lose the fluctuations, and what is done to the
     centre of mass matters most with two particles.
     Targets: two and three bonded particles, at h × fastest rate = 0.05, or 0.15 where t is widened.
-    Tolerance: 8 t beyond an allowance of 1.5 (h × fastest rate)^order; twice that on spread.
+    Tolerance: 8 t beyond an allowance of 1.5 (h × fastest rate)^order; 16 t, at most 50%, on
+    the spread.
     """
     step = 0.15 if trial.slow else 0.05
     margin, allowance = 8 * trial.tolerance, 1.5 * step ** (trial.traits.order or 1)
 
-    def experiment(bath: Bath, systems: int) -> Iterator[Observation]:
-        time = 2 * (bath.relaxation or 1.0)
+    def experiment(bath: Bath, time: float, systems: int) -> Iterator[Observation]:
         bonds, momenta = bath.run(systems, time, bath.steps(time, step))
         where = f"of {bath.molecule.name}"
         yield from standard_normal(f"of the momenta {where}", momenta, margin, allowance)
-        kinetic = scipy.special.ndtri(
-            np.clip(
-                scipy.special.gammainc(bath.modes / 2, np.sum(momenta**2, axis=1) / 2),
-                1e-16,
-                1 - 1e-16,
-            )
-        )
+        below = scipy.special.gammainc(bath.modes / 2, np.sum(momenta**2, axis=1) / 2)
+        kinetic = scipy.special.ndtri(np.clip(below, 1e-16, 1 - 1e-16))
         # Differences leave out the mean, which is the temperature's business.
         spread = np.diff(kinetic)[::2]
         key = f"the kinetic energy's relative variance {where}"
-        yield variance(key, spread * 0.5**0.5, 1.0, 2 * (allowance + margin), allowance)
+        yield variance(key, spread * 0.5**0.5, 1.0, allowance + min(2 * margin, 0.5), allowance)
         yield from standard_normal(f"of the bonds {where}", bonds, margin, allowance)
 
-    cases = zip(setups.molecules(trial), (2.3, 1.3), strict=False)
-    baths = [Bath(trial, molecule, 0.6, rate) for molecule, rate in cases]
-    trial.ledger.settle(
-        trial.repeat(partial(experiment, b), b.molecule.dim, budget=400 / margin**2) for b in baths
-    )
+    for molecule, rate in zip(setups.molecules(trial), (2.3, 1.3), strict=False):
+        bath = Bath(trial, molecule, 0.6, rate)
+        time = 2 * (bath.relaxation or 1.0)
+        time *= trial.steps(bath.steps(time, step)) / bath.steps(time, step)
+        runs = (partial(experiment, bath, wait) for wait in bath.waits(time))
+        trial.outlast(
+            (trial.repeat(run, molecule.dim, budget=400 / margin**2) for run in runs), _RINGS
+        )
+        if trial.ledger.verdict == "fail":
+            return
 
 
 @laws.law()
@@ -140,28 +171,48 @@ def restoring(trial: Trial) -> None:
     Why: doing nothing keeps the canonical law perfectly.
     Targets: four bonded particles, started at 3 kT and at kT/3, for a time of 64 or less.
     Tolerance: 45% of kT, of which 25% is allowance: a global thermostat keeps some of its start.
-    One that does not get there fails only if, by 64, it has not cooled the hot start by a tenth.
+    A weak one must close a tenth of each start's gap in energy to pass, and 0.5% not to fail.
     """
-    bath = Bath(trial, setups.molecules(trial)[-1])
-
-    def heat_after(time: float, systems: int, heat: float) -> Array:
-        return np.asarray(
-            np.mean(bath.run(systems, time, bath.steps(time, 0.12), heat)[1] ** 2, axis=1)
-        )
+    bath, starts = Bath(trial, setups.molecules(trial)[-1]), {"hot": HOT, "cold": 1 / HOT}
 
     def restored(time: float, systems: int) -> Iterator[Observation]:
-        for start, heat in [("hot", 3.0), ("cold", 1 / 3)]:
+        for start, heat in starts.items():
+            momenta = bath.run(systems, time, bath.steps(time, 0.12), heat)[_MOMENTA]
             key = f"the kinetic temperature over kT after a {start} start"
-            yield mean(key, heat_after(time, systems, heat), 1.0, 0.45, 0.25)
+            yield mean(key, np.mean(momenta**2, axis=1), 1.0, 0.45, 0.25)
 
-    def cooling(systems: int) -> Iterator[Observation]:
-        key = f"the kinetic temperature over kT, {LONGEST:g} time units after a start at 3,"
-        yield mean(key, heat_after(LONGEST, systems, 3.0), 2.7, 0.15).one_sided("at most")
+    def closing(least: float, tolerance: float, systems: int) -> Iterator[Observation]:
+        for start, heat in starts.items():
+            key = f"the share of a {start} start's gap in energy that is closed by time {LONGEST:g}"
+            closed = bath.closed(systems, LONGEST, heat)
+            yield mean(key, closed, least, tolerance).one_sided("at least")
 
     # A deterministic thermostat overshoots and rings, so only the longest run can fail.
     dim, time = bath.molecule.dim, min(5 * (bath.relaxation or LONGEST), LONGEST)
-    if not trial.ledger.shortcut(trial.repeat(partial(restored, time), dim, first=32, budget=1024)):
-        trial.measure(cooling, dim, first=32, budget=20_000)
+    for experiment in (
+        partial(restored, time),
+        partial(closing, 2 * _LEAST_FORGOTTEN, _LEAST_FORGOTTEN),
+    ):
+        if trial.ledger.shortcut(trial.repeat(experiment, dim, first=32, budget=1024)):
+            return
+    trial.measure(partial(closing, _UNCOUPLED, _UNCOUPLED), dim, first=32, budget=1024)
+    raise Undecided(f"still relaxing at a time of {LONGEST:g}; {_WEAK}")
+
+
+@laws.law(cause="late-change")
+def long_run(trial: Trial) -> None:
+    """The momenta are still at kT after one call of 5,000 steps.
+
+    Why: a schedule may decay, and a store of noise may run out.
+    Targets: four bonded particles, at h × fastest rate = 0.05. One system a call gets 3,000 steps.
+    Tolerance: 25% on the variance, or 75% where t is widened, beyond an allowance of 15%.
+    """
+    bath = Bath(trial, setups.molecules(trial)[-1])
+
+    def scores(steps: int, systems: int) -> Array:
+        return bath.run(systems, steps * 0.05 / bath.fastest, steps)[_MOMENTA]
+
+    trial.ledger.settle([long_call(trial, scores, 5000, bath.modes, 0.15)])
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

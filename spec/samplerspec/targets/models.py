@@ -27,6 +27,15 @@ class Model:
     def name(self) -> str:
         return "Gaussian data" if len(self.weights) == 1 else "mixture data"
 
+    @property
+    def mean(self) -> float:
+        return float(np.dot(self.weights, self.means))
+
+    @property
+    def variance(self) -> float:
+        squares = np.square(self.means) + np.square(self.sds)
+        return float(np.dot(self.weights, squares)) - self.mean**2
+
     def predict(self, what: str, x: Any, alpha: Any, sigma: Any) -> Any:
         """The exact prediction at x = alpha·x₀ + sigma·ε."""
         if what not in PREDICTIONS:

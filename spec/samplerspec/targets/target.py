@@ -14,7 +14,7 @@ from samplerspec.targets.shapes import Harmonic, Ramp, Shape
 
 @dataclass(frozen=True)
 class Target:
-    """U(x) = Σ shape(uᵢ), where u is x − centre in units of the scales, decorrelated.
+    """U(x) = floor + Σ shape(uᵢ), where u is x − centre in units of the scales, decorrelated.
 
     The scales run geometrically from `scale` to `scale * spread`, and neighbouring coordinates
     have the given `correlation`.
@@ -27,6 +27,7 @@ class Target:
     scale: float = 1.0
     spread: float = 1.0
     correlation: float = 0.0
+    floor: float = 0.0
 
     @cached_property
     def scales(self) -> Array:
@@ -57,7 +58,8 @@ class Target:
         xp, x = namespace(x)
         terms = self.shape.energy(xp, self._whiten(xp, x - self.centre))
         # A product with ones is several times faster than a sum over a short last axis.
-        return terms @ xp.ones(self.dim, dtype=terms.dtype)
+        total = terms @ xp.ones(self.dim, dtype=terms.dtype)
+        return total + self.floor if self.floor else total
 
     def grad(self, x: Any) -> Any:
         xp, x = namespace(x)
@@ -75,7 +77,8 @@ class Target:
             )
             return f"({'+'.join(terms)})"
 
-        return "+".join(self.shape.text(axis(j)) for j in range(self.dim))
+        total = "+".join(self.shape.text(axis(j)) for j in range(self.dim))
+        return f"{total}+({self.floor!r})" if self.floor else total
 
     def draw(self, rng: np.random.Generator, count: int, kT: float = 1.0) -> Array:
         """Independent draws of exp(−U/kT), of shape (count, dim)."""
@@ -89,6 +92,10 @@ class Target:
     def scores(self, x: Array, kT: float = 1.0) -> Array:
         """Independent standard normals if, and only if, `x` follows exp(−U/kT)."""
         return self.shape.scores(self._whiten(np, x - self.centre), kT)
+
+    def marginal_scores(self, x: Array) -> Array:
+        """A standard normal for each coordinate, with the target's correlation left in."""
+        return self.shape.scores((x - self.centre) / self.scales, 1.0)
 
     def _whiten(self, xp: Any, v: Any, transpose: bool = False) -> Any:
         if self.correlation:

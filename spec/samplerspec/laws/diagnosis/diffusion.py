@@ -3,7 +3,7 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.parts.calls import diagnose_calls
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.targets.models import Model
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import close
-from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.flows import TIME, solved_flows
 
 

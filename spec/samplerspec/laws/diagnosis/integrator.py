@@ -1,9 +1,9 @@
 """Read the cause of an integrator's fault from how its rates move with the mass and the step."""
 
 from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
 from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.mechanics import Mechanics
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
 from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.rates import Langevin, Rates
 
 

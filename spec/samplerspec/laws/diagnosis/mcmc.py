@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.laws.parts.invariance import expect_kept, many
 from samplerspec.laws.parts.mixing import expect_mixing
 from samplerspec.laws.parts.tuning import Setting, forgetful, pilot_chains, rank
@@ -16,7 +16,8 @@ from samplerspec.laws.parts.tuning import Setting, forgetful, pilot_chains, rank
 def diagnose(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(3))
     chains = 4 * pilot_chains(trial, target.dim)
-    before, after = replace(rank(trial, target)[0][1], steps=many(trial)).scores(trial, chains)
+    _, best = rank(trial, target)[0]
+    before, after = replace(best, steps=max(best.steps, many(trial))).scores(trial, chains)
     if np.allclose(before, after, atol=1e-5):
         return "never-moves"
     if cause := diagnose_calls(trial):

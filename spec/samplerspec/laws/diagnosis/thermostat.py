@@ -3,9 +3,9 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.bath import Bath
-from samplerspec.laws.parts.calls import diagnose_calls
 from samplerspec.targets.particles import Molecule
 
 

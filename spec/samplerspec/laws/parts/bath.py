@@ -12,6 +12,12 @@ from samplerspec.targets.particles import Molecule
 LONGEST = 64.0
 """The longest that a thermostat is waited for."""
 
+HOT = 3.0
+"""The temperature of a hot start, over kT."""
+
+_PILOT = 4096  # exact draws, which give a mean energy to 1%
+_RINGING = 32.0  # a Nosé–Hoover chain from rest is off by several per cent for half of this
+
 
 class Bath:
     def __init__(
@@ -63,17 +69,51 @@ class Bath:
             ratios[term] = np.sum(seen * true, axis=1) / np.sum(true * true, axis=1) / time
         return ratios
 
+    def forgotten(self, time: float, systems: int) -> Array:
+        """Samples of the share that `time` takes off the gap between a hot start and a usual one.
+
+        A thermostat at the wrong temperature closes that gap as a right one does.
+        """
+        hot, usual = self.draw(systems, HOT), self.draw(systems)
+        q, p = (np.vstack(pair) for pair in zip(hot, usual, strict=True))
+        steps = max(round(time * self.fastest / 0.25), 4)
+        heat = np.mean(self.internal(self.advance(q, p, time, steps)[1]) ** 2, axis=1) / self.kT
+        return np.asarray(1 - (heat[:systems] - heat[systems:]) / (HOT - 1))
+
+    def closed(self, systems: int, time: float, heat: float) -> Array:
+        """Samples of the share of the way to the mean energy at kT, from a start at heat·kT.
+
+        Only the thermostat changes the energy, so this shows even a faint coupling.
+        """
+        start = self.draw(systems, heat)
+        end = self.advance(*start, time, self.steps(time, 0.05))
+        usual, heated = (self._energy(*self.draw(_PILOT, h)).mean() for h in (1.0, heat))
+        return np.asarray((self._energy(*start) - self._energy(*end)) / (heated - usual))
+
+    def _energy(self, q: Array, p: Array) -> Array:
+        return np.asarray(self.molecule.energy(q) + np.sum(self.internal(p) ** 2, axis=1) / 2)
+
     @cached_property
     def relaxation(self) -> float | None:
         """The time in which excess kinetic energy falls to a fifth. `rate` does not promise it."""
-        systems = 48 if self.trial.slow else 512
         for time in LONGEST * 0.5 ** np.arange(9, -0.5, -0.5):
-            momenta = self.run(systems, time, max(round(time * self.fastest / 0.25), 4), heat=3.0)[
-                1
-            ]
-            if not np.mean(momenta**2) > 1.4:
+            if not self.forgotten(time, 48 if self.trial.slow else 512).mean() < 0.8:
                 return float(time)
         return None
+
+    @cached_property
+    def remembers(self) -> bool:
+        """Whether it has a state of its own, as it declares or as any without noise must."""
+        start = self.draw(1 if self.trial.slow else 8)
+        time = self.relaxation or LONGEST
+        once, again = (self.advance(*start, time, self.steps(time, 0.25))[1] for _ in range(2))
+        return bool(self.trial.traits.warmup) or np.array_equal(once, again)
+
+    def waits(self, time: float) -> list[float]:
+        """`time`, and the longer ones in which a transient would have died away."""
+        if self.remembers:
+            return [time, max(4 * time, _RINGING)]
+        return [time, 3 * time, 9 * time]
 
     @property
     def fastest(self) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, at_most, equal, mean
+from samplerspec.laws.parts.seeding import expect_whole_seed
 from samplerspec.laws.parts.setups import CENTRE, gentle
 
 _ALWAYS_RANDOM = ("overdamped", "underdamped", "mcmc")
@@ -58,7 +59,7 @@ def no_memory(trial: Trial) -> None:
 
 
 def independent_noise(trial: Trial) -> None:
-    """Chains get noise of their own, and so do neighbouring seeds.
+    """Chains get noise of their own, and so do seeds, near one another or far apart.
 
     Why: shared noise leaves every marginal right, and every error bar wrong.
     Targets: a small one of the kind, with all chains started from one point. Where it can be, that
@@ -99,6 +100,9 @@ def independent_noise(trial: Trial) -> None:
 
     first = (32 if trial.slow else 512) * trial.group
     trial.measure(experiment, first=first, budget=500 * trial.group / tolerance**2)
+    if trial.ledger.verdict != "fail":
+        start = call.draw((1 if trial.slow else 8) * trial.group)
+        expect_whole_seed(trial, lambda seed: call.run(trial, start, seed=seed), pool=128)
 
 
 def _reach(rows: Array, origin: Array) -> Array:
@@ -113,22 +117,3 @@ def agreement(left: Array, right: Array) -> Array:
 
 def unrelated(key: str, agreements: Array, tolerance: float) -> Observation:
     return mean(key, agreements, 0.0, tolerance, bounds=(-1.0, 1.0))
-
-
-def diagnose_calls(trial: Trial) -> str | None:
-    """Faults that would mislead every other diagnosis."""
-    call = gentle(trial)
-    start = call.draw(16 * trial.group)
-    ends = call.run(trial, start)
-    if not np.isfinite(ends).all():
-        return "diverges"
-    positions = start[0].reshape(16, -1)
-    if trial.sampler.kind.name != "mcmc" and np.allclose(
-        ends[:, : positions.shape[1]], positions, atol=1e-7, rtol=1e-7
-    ):
-        return "never-moves"
-    if trial.breaks(no_memory):
-        return "state-leaks"
-    if trial.takes("seed") and trial.breaks(independent_noise):
-        return "seed-ignored" if np.array_equal(ends, call.run(trial, start)) else "shared-noise"
-    return None

@@ -7,14 +7,21 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.evidence.observations import at_least, equal
+from samplerspec.errors import Undecided
+from samplerspec.evidence.observations import at_least, at_most
 
 SLACK = 0.3
 """How far the observed order may lie below the declared one, since it is only approached."""
 
+SETTLED = 0.15
+"""An order that changes by more than this in the last halving may yet cross the line."""
+
 
 def expect_order(trial: Trial, errors: Sequence[float], noise: Sequence[float] = ()) -> None:
-    """Hold errors at successively halved steps, each known to within `noise`, to the order."""
+    """Hold errors at successively halved steps, each known to within `noise`, to the order.
+
+    Only the finest halving counts: on coarse steps a first-order error can hide under a second.
+    """
     floor = max(1e-7, trial.rounding / 3)  # solvers stop iterating, and floats round
     bounds = zip(errors, noise or [0.0] * len(errors), strict=True)
     orders = [
@@ -23,13 +30,20 @@ def expect_order(trial: Trial, errors: Sequence[float], noise: Sequence[float] =
         if not fine - fine_blur <= floor
     ]
     if not orders:
-        trial.expect(
-            equal("the error at the finest step", errors[-1], 0, max([floor, *noise]) + floor)
-        )
+        limit = max([floor, *noise]) + 2 * floor
+        trial.expect(at_most("the error at the finest step", errors[-1], limit))
         return
     declared = trial.traits.order or 1
+    order, change = orders[-1], orders[-1] - orders[-2:][0]
+    rising_to_it = order < declared - SLACK and change > SETTLED
+    falling_from_it = declared - SLACK <= order < declared - SETTLED and change < -SETTLED
+    if rising_to_it or falling_from_it:
+        raise Undecided(
+            f"the order has not settled: it goes from {order - change:.2f} to {order:.2f} at the "
+            f"finest steps, against {declared:g}; allow more steps, or declare a lower order"
+        )
     wording = f"converges with order {{measured}}, but should with order {declared:g}"
-    trial.expect(at_least("the order", max(orders[-2:]), declared - SLACK).saying(wording))
+    trial.expect(at_least("the order", order, declared - SLACK).saying(wording))
 
 
 def expect_converges(trial: Trial, ends: Sequence[Array]) -> None:

@@ -8,20 +8,31 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Curves, Trial
 from samplerspec.errors import NotApplicable
+from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, at_least, equal, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.parts import calls, setups
 from samplerspec.laws.parts.convergence import expect_order
+from samplerspec.laws.parts.endurance import long_call
 from samplerspec.laws.parts.normality import standard_normal
-from samplerspec.laws.parts.rates import Langevin, Rates
-from samplerspec.targets.target import Target, flat
+from samplerspec.laws.parts.rates import Langevin, Rates, later_lags
+from samplerspec.targets.target import Target, flat, ramp
+
+_MEMORY = "if its noise has a long memory, declare that many steps as warmup"
+_STEP_BIAS = (
+    "its error still shrinks with the step, so declare gradient_noise or warmup if it has one"
+)
+_FINER = (1, 4, 16)  # by how much the step is cut, to tell its own error from a fault
+_MOST_STEPS = 4000  # of a run whose step a noisy gradient has cut
+_STRONG = 1e6
+_LEAST_CHAINS = 16  # in a batch, whose scatter gives its error
 
 
 def temperature(trial: Trial) -> None:
     """Noise and drift balance at the kT that was asked for, in position and momentum alike.
 
     Why: this is the number that a sampler exists to get right. Short runs give the drift and the
-    noise, and from them the stationary law, in a hundredth of the work of waiting for it.
+    noise, and from them the stationary law, in a fraction of the work of waiting for it.
     Targets: a Gaussian of up to 1,024 dimensions, at h × fastest rate = t/50.
     Tolerance: t, of which t/5 is allowance. Both grow if the drift cannot be read that precisely.
     """
@@ -48,15 +59,17 @@ def temperature(trial: Trial) -> None:
             seen = mean(key, gain * noise, kT, tolerance, allowance).bounding()
             yield seen.saying("runs at {key} = {measured}, but was asked for {expected}")
 
-    # One step is enough to pass. Only the growth between lags can fail: see Rates.noise.
-    lag, first = trial.steps(1), max(int(1.6 / trial.tolerance**2 / dim), 1)
-    if not trial.ledger.shortcut(trial.repeat(partial(experiment, (0, lag)), dim, first=first)):
-        trial.measure(
-            partial(experiment, (lag, 6 * lag)),
-            dim,
-            first=first,
-            budget=800 / trial.tolerance**2 / dim,
-        )
+    # One step is enough to pass, and a later span must repeat an error: see Rates.noise.
+    first = max(int(1.6 / trial.tolerance**2 / dim), _LEAST_CHAINS)
+    budget = max(800 / dim, 4) / trial.tolerance**2
+    spans = [(0, trial.steps(1)), *later_lags(trial, 1)]
+    trial.outlast(
+        (
+            trial.repeat(partial(experiment, lags), dim, first=first, budget=budget)
+            for lags in spans
+        ),
+        _MEMORY,
+    )
 
 
 def drift(trial: Trial) -> None:
@@ -77,23 +90,59 @@ def diffusion(trial: Trial) -> None:
     """Noise has mean zero, enters where it should, and its variance grows at the stated rate.
 
     Why: noise that repeats from step to step looks right over one step.
-    Targets: a Gaussian of up to 1,024 dimensions, from rest, between steps 4 and 24.
+    Targets: a Gaussian of up to 1,024 dimensions, from rest, between steps 4 and 24, or later.
     Tolerance: 4 t, of which t/5 is allowance.
     """
     system = Langevin.cold(trial)
-    rates, dim, lag = Rates(system), setups.wide(trial), trial.steps(4)
+    rates, dim = Rates(system), setups.wide(trial)
     tolerance, allowance = 4 * trial.tolerance, rates.allowance
-    spread = system.step(None, 0.0, lag * rates.step_size).noise[-1, -1] ** 0.5
 
-    def experiment(chains: int) -> Iterator[Observation]:
-        growth = rates.noise(chains, dim, (lag, 6 * lag))
-        yield mean("the diffusion rate over its true value", growth, 1.0, tolerance, allowance)
-        kicks = rates.kicks(chains, dim, lag) / spread
-        yield mean("the mean of the noise", kicks[-1], 0.0, tolerance, allowance)
+    def experiment(lags: tuple[int, int], chains: int) -> Iterator[Observation]:
+        growth = rates.noise(chains, dim, lags)
+        key = "the diffusion rate over its true value"
+        yield mean(key, growth, 1.0, tolerance, allowance).bounding()
+        spread = system.step(None, 0.0, lags[0] * rates.step_size).noise[-1, -1] ** 0.5
+        kicks = rates.kicks(chains, dim, lags[0]) / spread
+        yield mean("the mean of the noise", kicks[-1].mean(axis=1), 0.0, tolerance, allowance)
         if system.inertial:
-            yield mean("the noise in the position", kicks[0] ** 2, 0.0, tolerance, allowance)
+            leak = np.mean(kicks[0] ** 2, axis=1)
+            yield mean("the noise in the position", leak, 0.0, tolerance, allowance)
 
-    trial.measure(experiment, dim)
+    trial.outlast(
+        (
+            trial.repeat(partial(experiment, lags), dim, first=_LEAST_CHAINS)
+            for lags in later_lags(trial, 4)
+        ),
+        _MEMORY,
+    )
+
+
+def strong_force(trial: Trial) -> None:
+    """A force of a million acts in full, at some step size.
+
+    Why: a clipped gradient changes the law wherever the energy is steep, however small the step.
+    Taming it does not, since that vanishes with the step.
+    Targets: a constant force, for one step of each size from 10⁻² down to 10⁻¹⁴.
+    Tolerance: 25% on the force, of which 10% is allowance.
+    """
+    system, target = Langevin.warm(trial), ramp(trial.dim(16), _STRONG)
+    lag = trial.steps(1)
+
+    def experiment(step_size: float, chains: int) -> Iterator[Observation]:
+        end = system.run(target, system.rest(chains, target.dim), lag, step_size / lag)[-1]
+        true = -_STRONG * step_size / (1 if system.inertial else system.friction)
+        key = f"the response to a force of {_STRONG:g} over its true value"
+        yield mean(key, end.mean(axis=1) / true, 1.0, 0.25, 0.1)
+
+    def at(step_size: float) -> Stream:
+        budget, refusable = 10**6 / target.dim, f"a force of {_STRONG:g}"
+        return trial.repeat(
+            partial(experiment, step_size), target.dim, budget=budget, refusable=refusable
+        )
+
+    # The last step is for schemes in which the force only tilts the noise.
+    if not any(trial.ledger.shortcut(at(step_size)) for step_size in (1e-2, 1e-5, 1e-11, 1e-14)):
+        trial.ledger.settle([at(1e-8)])
 
 
 def every_coordinate(trial: Trial) -> None:
@@ -102,36 +151,48 @@ def every_coordinate(trial: Trial) -> None:
     Why: a fault in one coordinate is lost in a pool of a thousand.
     Targets: a correlated Gaussian of 6 dimensions, at h × fastest rate = 0.002. The drift needs
     seeds that replay.
-    Tolerance: 2% on the drift, all of it allowance; 5 t on the noise, beyond an allowance of 2%.
+    Tolerance: 5 t on the mean drift and on the noise, beyond an allowance of 2%.
     """
     target = setups.correlated(trial.dim(6))
     system, lag = Langevin.warm(trial).heaviest(target.dim), trial.steps(1)
-    step_size = 0.002 / system.fastest(target.curvature) / lag
-    early, late = (system.step(None, target.hessian, n * step_size) for n in (lag, 4 * lag))
-    rates = Rates(Langevin.warm(trial))
-    if rates.system.replays() and all(error < rates.allowance for _, error in rates.drift.values()):
-        start, seed = trial.rng.standard_normal(system.rest(15, target.dim).shape), trial.seed(15)
-        ahead, behind = (system.run(target, s * start, lag, step_size, seed) for s in (1, -1))
-        rows = np.hstack(list(start))
-        true = rows @ early.matrix.T - rows
-        miss = np.hstack(list(ahead - behind)) / 2 - rows - true
-        # The median, since a Metropolis test may reject a step of one chain.
-        errors = np.median(abs(miss), axis=0) / np.mean(abs(true), axis=0)
-        trial.expect(equal("the drift's relative error", errors, 0, 100 * trial.rounding, 0.02))
-    growth = np.diag(late.noise - early.noise)[-target.dim :]
+    warm = Langevin.warm(trial)
+    step_size = warm.calm(0.002 / system.fastest(target.curvature) / lag, 0.002)
+    points = trial.rng.standard_normal(system.rest(3, target.dim).shape)
+    rows = np.hstack(list(points))
+    true = rows @ system.step(None, target.hessian, lag * step_size).matrix.T - rows
 
-    def experiment(chains: int) -> Iterator[Observation]:
-        a, b = (
-            system.run(target, system.rest(chains, target.dim), n, step_size)[-1]
-            for n in (lag, 4 * lag)
-        )
+    def drifts(chains: int) -> Iterator[Observation]:
+        """A noisy gradient or a random step scatters the drift, so only its mean is judged."""
+        start, seed = np.tile(points, (1, chains, 1)), trial.seed(len(rows) * chains)
+        ahead, behind = (system.run(target, s * start, lag, step_size, seed) for s in (1, -1))
+        moves = np.hstack(list((ahead - behind) / 2 - start)).reshape(chains, *rows.shape)
+        errors = (moves - true) / np.sqrt(np.mean(true**2, axis=0))
+        allowance = 0.02 + 100 * trial.rounding
+        for point, i in np.ndindex(rows.shape):
+            name = f"{'momentum' if i >= target.dim else 'coordinate'} {i % target.dim}"
+            key = f"the relative error in the drift of {name} at point {point}"
+            yield mean(key, errors[:, point, i], 0.0, allowance + 5 * trial.tolerance, allowance)
+
+    def noises(lags: tuple[int, int], chains: int) -> Iterator[Observation]:
+        early, late = (system.step(None, target.hessian, n * step_size).noise for n in lags)
+        growth = np.diag(late - early)[-target.dim :]
+        a, b = (system.run(target, system.rest(chains, target.dim), n, step_size)[-1] for n in lags)
         for i, ratios in enumerate(((b * b - a * a) / growth).T):
             key = f"the noise in coordinate {i} over its true variance"
-            yield mean(key, ratios, 1.0, 0.02 + 5 * trial.tolerance, 0.02)
+            yield mean(key, ratios, 1.0, 0.02 + 5 * trial.tolerance, 0.02).bounding()
 
-    trial.measure(
-        experiment, target.dim, first=512 if trial.slow else 8192, budget=40 / trial.tolerance**2
-    )
+    budget = 40 / trial.tolerance**2
+    if warm.replays() and Rates(warm).smooth:
+        trial.measure(drifts, rows.size, first=64, budget=budget)
+    if trial.ledger.verdict != "fail":
+        first = 512 if trial.slow else 8192
+        trial.outlast(
+            (
+                trial.repeat(partial(noises, lags), target.dim, first=first, budget=budget)
+                for lags in later_lags(trial, 1)
+            ),
+            _MEMORY,
+        )
 
 
 def independent_coordinates(trial: Trial) -> None:
@@ -169,19 +230,48 @@ def equilibrium(trial: Trial) -> None:
 
     Why: rates read off a Gaussian say nothing of other forces, nor of a matrix of masses.
     Targets: a correlated Gaussian, a skewed one and the double well, at h × fastest rate = 0.02,
-    or 0.05 where t is widened; then one call of 1,200 steps, in which a decaying schedule shows.
-    Tolerance: 5 t, or 25% in the long call, beyond an allowance of 4 (h × fastest rate)^order.
+    or 0.05 where t is widened. An error must persist at a quarter of the step to fail.
+    Tolerance: 5 t beyond an allowance of 4 (h × fastest rate)^order.
     """
-    dim = trial.dim(8 if trial.slow else 3)
-    targets = [setups.correlated(dim), setups.skewed(dim), setups.double_well(dim)]
-    step = 0.05 if trial.slow else 0.02
-    _keeps_boltzmann(
-        trial, targets, step, 5 * trial.tolerance, 4 * step ** (trial.traits.order or 1)
-    )
-    if trial.ledger.verdict != "fail":
-        wide = setups.plain(trial.dim(128 if trial.slow else 16), 0.3)
-        _keeps_boltzmann(trial, [wide], 0.05, 0.25, 4 * 0.05 ** (trial.traits.order or 1), time=60)
+    dim, step = trial.dim(8 if trial.slow else 3), 0.05 if trial.slow else 0.02
+    allowance = 4 * step ** (trial.traits.order or 1)
+    for target in setups.correlated(dim), setups.skewed(dim), setups.double_well(dim):
+        if trial.ledger.verdict != "fail":
+            trial.outlast(
+                (
+                    _keeps_boltzmann(trial, target, step / finer, 5 * trial.tolerance, allowance)
+                    for finer in _FINER
+                ),
+                _STEP_BIAS,
+            )
     _plot_step_bias(trial)
+
+
+def long_run(trial: Trial) -> None:
+    """The Boltzmann law is still kept after one call of 10,000 steps.
+
+    Why: a schedule may decay, and a store of noise may run out.
+    Targets: a Gaussian, at h × fastest rate = 0.02, and less before it fails. A one-chain adapter
+    that takes under 128 dimensions gets 3,000 steps.
+    Tolerance: 25% on the variance, or 75% where t is widened, beyond an allowance of 8%.
+    """
+    system, target = Langevin.cold(trial), setups.plain(trial.dim(128 if trial.slow else 16), 0.3)
+    step_size = system.calm(0.02 / system.fastest(target.curvature), 0.02)
+
+    def scores(step_size: float, steps: int, chains: int) -> Array:
+        start = system.rest(chains, target.dim)
+        start[0] = target.draw(trial.rng, chains, system.kT) - target.centre
+        start[1:] = trial.rng.normal(0, (system.mass * system.kT) ** 0.5, start[1:].shape)
+        end = system.run(target, start, steps, step_size)[0]
+        return target.scores(end + target.centre, system.kT)
+
+    trial.outlast(
+        (
+            long_call(trial, partial(scores, step_size / finer), 10_000, target.dim, 0.08)
+            for finer in _FINER
+        ),
+        _STEP_BIAS,
+    )
 
 
 def _plot_step_bias(trial: Trial) -> None:
@@ -201,33 +291,28 @@ def _plot_step_bias(trial: Trial) -> None:
 
 
 def _keeps_boltzmann(
-    trial: Trial,
-    targets: list[Target],
-    step: float,
-    margin: float,
-    allowance: float,
-    time: float = 2.5,
-) -> None:
-    """`time` and `step` are in units of the fastest time scale."""
-    dim = targets[0].dim
+    trial: Trial, target: Target, step: float, margin: float, allowance: float
+) -> Stream:
+    """`step` is in units of the fastest time scale, of which a run lasts 2.5."""
+    dim = target.dim
     system = Langevin.cold(trial).heaviest(dim)
     root = setups.mass_root(system.mass, dim) * system.kT**0.5
+    fastest = system.fastest(target.curvature)
+    step_size = Langevin.cold(trial).calm(step / fastest, allowance / 2)
+    steps = min(round(2.5 / fastest / step_size), _MOST_STEPS)
 
-    def experiment(target: Target, chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Iterator[Observation]:
         start = [target.draw(trial.rng, chains, system.kT) - target.centre]
         if system.inertial:
             start.append(trial.rng.standard_normal((chains, dim)) @ root)
-        step_size = step / system.fastest(target.curvature)
-        q, *momenta = system.run(target, np.array(start), round(time / step), step_size)
+        q, *momenta = system.run(target, np.array(start), steps, step_size)
         z = target.scores(q + target.centre, system.kT)
         yield from standard_normal(f"of positions on the {target.name}", z, margin, allowance)
         for p in momenta:
             z = p @ np.linalg.inv(root)
             yield from standard_normal(f"of momenta on the {target.name}", z, margin, allowance)
 
-    trial.ledger.settle(
-        trial.repeat(partial(experiment, t), dim, budget=400 / margin**2 / dim) for t in targets
-    )
+    return trial.repeat(experiment, dim, budget=400 / margin**2 / dim)
 
 
 def scheme(trial: Trial) -> None:
@@ -235,7 +320,7 @@ def scheme(trial: Trial) -> None:
 
     Why: a small step hides every error of order h, such as two updates in the wrong order.
     Targets: a correlated Gaussian, from 20 widths out, at h × fastest rate = 0.3 and 0.9.
-    Tolerance: t, with no allowance.
+    Tolerance: t, with no allowance. With `gradient_noise`, t/10 on the mean alone.
     """
     target = setups.correlated(trial.dim(32 if trial.slow else 4))
     system = Langevin.warm(trial).heaviest(target.dim)
@@ -246,8 +331,15 @@ def scheme(trial: Trial) -> None:
         start = trial.rng.normal(0, 20, system.rest(chains, target.dim).shape)
         end = system.run(target, start, steps, step_size)
         residual = np.hstack(list(end)) - np.hstack(list(start)) @ law.matrix.T
-        z = residual @ np.linalg.inv(np.linalg.cholesky(law.noise)).T
-        yield from standard_normal(f"after {steps} steps of {step_size:.2g}", z, trial.tolerance)
+        whitener = np.linalg.inv(np.linalg.cholesky(law.noise)).T
+        z = residual @ whitener
+        where = f"after {steps} steps of {step_size:.2g}"
+        if trial.traits.gradient_noise:  # which widens the law, and leaves its mean alone
+            pull = (np.hstack(list(start)) @ law.matrix.T) @ whitener
+            along = np.sum(z * np.sign(pull), axis=1) / np.mean(np.sum(abs(pull), axis=1))
+            yield mean(f"the relative error of the mean {where}", along, 0.0, trial.tolerance / 10)
+        else:
+            yield from standard_normal(where, z, trial.tolerance)
 
     cases = [(0.9, trial.steps(2)), (0.3, trial.steps(5))]
     trial.ledger.settle(trial.repeat(partial(experiment, *case), target.dim) for case in cases)
@@ -271,7 +363,8 @@ def order(trial: Trial) -> None:
             errors.append(float(abs(seen.mean(axis=-1) - exact).max()))
             noise.append(float(7 * seen.std(axis=-1).max() / seen.shape[-1] ** 0.5))
         expect_order(trial, errors, noise)
-    _keeps_boltzmann(trial, [target], 0.1, trial.tolerance, 2 * 0.1 ** (trial.traits.order or 1))
+    allowance = 2 * 0.1 ** (trial.traits.order or 1)
+    trial.ledger.settle([_keeps_boltzmann(trial, target, 0.1, trial.tolerance, allowance)])
 
 
 def add_to(laws: Book) -> None:
@@ -284,4 +377,6 @@ def add_to(laws: Book) -> None:
     laws.law(cause="shared-noise")(calls.independent_noise)
     laws.law(cause="shared-noise")(independent_coordinates)
     laws.law()(equilibrium)
+    laws.law(cause="gradient-clipped")(strong_force)
+    laws.law(cause="late-change")(long_run)
     laws.law("order", cause="declared-order")(order)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from samplerspec.laws.parts.tuning import Setting, lengthen, rank
 from samplerspec.targets.target import Target
 
 MOST_STEPS = 600
+_PATIENCE = 8  # times as many, before a kernel is said to be frozen
+_SLOW = "it mixes too slowly to tell, so let each of the adapter's steps take several of its own"
 
 
 def per_group(trial: Trial, values: Array) -> Array:
@@ -71,10 +74,20 @@ def expect_mixing(trial: Trial, target: Target) -> None:
             break
     _, setting = max(tried, key=lambda pair: pair[0])
 
-    def experiment(pairs: int) -> Iterator[Observation]:
-        ends = spread(setting, pairs // trial.group)
+    def experiment(longer: Setting, pairs: int) -> Iterator[Observation]:
+        ends = spread(longer, pairs // trial.group)
         for name, differs in _differences(setting.target, ends, directions[setting]).items():
-            key = f"the share of chains that come apart in {name} {setting.where(trial)}"
-            yield share(key, per_group(trial, differs), 0.15, 0.13).one_sided("at least")
+            key = f"the share of chains that come apart in {name} on the {target.name}"
+            seen = share(key, per_group(trial, differs), 0.15, 0.13).one_sided("at least")
+            yield seen.saying(f"{{key}} is {{measured}} {longer.after(trial)}, not {{expected}}")
 
-    trial.measure(experiment, target.dim, first=64 * trial.group, budget=8192 * trial.group)
+    # A kernel that is only slow gets further in a longer run, and a frozen one does not.
+    runs = setting, replace(setting, steps=_PATIENCE * setting.steps)
+    first, budget = 64 * trial.group, 8192 * trial.group
+    trial.outlast(
+        (
+            trial.repeat(partial(experiment, r), target.dim, first=first, budget=budget)
+            for r in runs
+        ),
+        _SLOW,
+    )

@@ -16,6 +16,11 @@ from samplerspec.targets.target import Target
 from samplerspec.theory import linear
 
 
+def later_lags(trial: Trial, first: int) -> list[tuple[int, int]]:
+    """Ever later spans of steps, the last of which outlasts a memory of some dozens of steps."""
+    return [(lag, 6 * lag) for lag in (trial.steps(first) * 4**n for n in range(4))]
+
+
 @dataclass(frozen=True)
 class Langevin:
     """The equation that an overdamped or underdamped adapter is asked to follow."""
@@ -69,6 +74,27 @@ class Langevin:
     def rest(self, chains: int, dim: int) -> Array:
         return np.zeros((1 + self.inertial, chains, dim))
 
+    @cached_property
+    def heating(self) -> float:
+        """The share by which a declared noise in the gradient raises kT, per unit of step size.
+
+        It is the growth of a step's noise beyond the exact one, from a small step to a large one.
+        """
+        trial = self.trial
+        if not trial.traits.gradient_noise:
+            return 0.0
+        target, lag = setups.plain(trial.dim(64)), trial.steps(1)
+        step_size = 0.05 / self.fastest(target.curvature) / lag
+        kicks = self.run(target, self.rest(4096 // target.dim + 1, target.dim), lag, step_size)[-1]
+        excess = (
+            np.mean(kicks**2) / self.step(None, target.curvature, lag * step_size).noise[-1, -1]
+        )
+        return float(np.nan_to_num(max(excess - 1, 0), posinf=0) / step_size)
+
+    def calm(self, step_size: float, heat: float) -> float:
+        """`step_size`, or the smaller one at which the gradient's noise heats by only `heat`."""
+        return min(step_size, heat / self.heating) if self.heating else step_size
+
     def replays(self) -> bool:
         """Whether one seed gives one result, which not every library promises."""
         target = setups.plain(self.trial.dim(3))
@@ -79,7 +105,7 @@ class Langevin:
     def response(
         self, target: Target, reach: float, chains: int, steps: int, step_size: float
     ) -> Array:
-        """Samples of A[i, j], from pairs of starts `reach` thermal widths either side of rest."""
+        """A[i, j] of each chain, from starts `reach` thermal widths either side of rest."""
         widths = np.sqrt(self.kT * np.array([target.scale**2, self.mass]))
         columns = []
         for j in range(1 + self.inertial):
@@ -87,7 +113,7 @@ class Langevin:
             # Starts that differ from one another keep rounding errors from adding up.
             start[j] = reach * widths[j] * self.trial.rng.uniform(0.5, 1.5, start[j].shape)
             ahead, behind = (self.run(target, s * start, steps, step_size, seed) for s in (1, -1))
-            columns.append(((ahead - behind) / (2 * start[j])).reshape(len(start), -1))
+            columns.append(((ahead - behind) / (2 * start[j])).mean(axis=-1))
         return np.stack(columns, axis=1)
 
 
@@ -101,8 +127,8 @@ class Rates:
         # one would swing so fast that the friction could not be seen.
         self.scale = setups.SCALE if system.inertial else 0.1
         self.fastest = system.fastest(self.scale**-2)
-        self.step_size = trial.tolerance / 50 / self.fastest
         self.allowance = trial.tolerance / 5
+        self.step_size = system.calm(trial.tolerance / 50 / self.fastest, self.allowance / 4)
 
     def _exact(self, steps: int) -> linear.Transition:
         return self.system.step(None, self.scale**-2, steps * self.step_size)
@@ -123,7 +149,7 @@ class Rates:
         )
         rows, columns = zip(*terms.values(), strict=True)
         batches: list[Array] = []
-        for chains in (16, 256, 4096, *[16384] * 60)[: 3 if trial.slow else None]:
+        for chains in (32, 256, 4096, *[16384] * 60)[: 3 if trial.slow else None]:
             seen = system.response(target, reach, chains, steps, self.step_size)
             batches.append(
                 ((seen - np.eye(len(exact))[..., None]) / change[..., None])[rows, columns]
@@ -139,6 +165,11 @@ class Rates:
             for t, r, e in zip(terms, ratios.mean(axis=1), errors, strict=True)
         }
 
+    @property
+    def smooth(self) -> bool:
+        """Whether the drift can be read off paired runs, as it cannot where it acts by jumps."""
+        return all(error < 10 * self.allowance for _, error in self.drift.values())
+
     def kicks(self, chains: int, dim: int, steps: int) -> Array:
         """Where noise alone takes chains from rest."""
         return self.system.run(
@@ -146,11 +177,12 @@ class Rates:
         )
 
     def noise(self, chains: int, dim: int, lags: tuple[int, int]) -> Array:
-        """Samples of the growth in variance between two lags, over its true value.
+        """Each chain's growth in variance between two lags, over its true value.
 
         Schemes that carry noise from one step to the next fall short by a fixed amount, which
-        drops out between lags above zero.
+        drops out between late enough lags. A chain's coordinates may share a random step size, so
+        only chains are independent.
         """
         early, late = (self.kicks(chains, dim, lag)[-1] ** 2 if lag else 0.0 for lag in lags)
         least, most = (self._exact(lag).noise[-1, -1] for lag in lags)
-        return np.asarray((late - early) / (most - least))
+        return np.asarray(np.mean(late - early, axis=-1) / (most - least))

@@ -1,7 +1,7 @@
 """Targets and parameters for the laws. None is one or zero, since each of those hid a fault."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,11 @@ def box(dim: int) -> Target:
 
 def half_line(dim: int) -> Target:
     return Target("half-line (NaN outside)", shapes.Gamma(), dim, CENTRE, scale=0.6)
+
+
+def raised(target: Target, floor: float) -> Target:
+    """The same law, with a constant added to the energy as a likelihood of many data adds one."""
+    return replace(target, name=f"{target.name} with {floor:g} added to its energy", floor=floor)
 
 
 def mass(trial: Trial, dim: int) -> Any:

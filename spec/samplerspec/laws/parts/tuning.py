@@ -8,10 +8,13 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.errors import AdapterRaised
 from samplerspec.evidence.observations import equal
 from samplerspec.laws.parts import setups
 from samplerspec.targets.target import Target
+
+_PILOT_STEPS = (2, 16, 128)
+_MOVING = 0.4  # the share of chains that must move, for a pilot to say much of a step size
+_WORTHWHILE = 1.15  # a gain in speed that the pilot's noise does not explain
 
 
 @dataclass(frozen=True)
@@ -26,17 +29,19 @@ class Setting:
 
     def where(self, trial: Trial) -> str:
         scale = f" of scale {self.target.scale:.2g}" * (not 0.5 < self.target.scale < 2.5)
-        size = f" of {self.step_size:.2g}" * trial.takes("step_size")
-        steps = f"{self.steps} step{'s' * (self.steps > 1)}"
-        return f"on the {self.target.name}{scale} after {steps}{size}"
+        return f"on the {self.target.name}{scale} {self.after(trial)}"
 
-    def advance(self, trial: Trial, x: Array) -> Array:
+    def after(self, trial: Trial) -> str:
+        size = f" of {self.step_size:.2g}" * trial.takes("step_size")
+        return f"after {self.steps} step{'s' * (self.steps > 1)}{size}"
+
+    def advance(self, trial: Trial, x: Array, **shared: int) -> Array:
         mass = self.mass
         if mass is None:
             # The named rules other than HMC have no mass in them.
             massless = trial.traits.scheme in ("rwm", "mala")
             mass = 1.0 if massless else setups.mass(trial, self.target.dim)
-        given = {"steps": self.steps, "step_size": self.step_size, "mass": mass}
+        given = {"steps": self.steps, "step_size": self.step_size, "mass": mass, **shared}
         end: Array = trial.run(self.target, x, leapfrog_steps=self.leapfrog_steps, **given)
         if not np.isfinite(end).all():  # no step size excuses it, so it fails any law at once
             trial.expect(equal(f"a position {self.where(trial)}", end, 0.0))
@@ -46,6 +51,13 @@ class Setting:
         """Normal scores of exact draws, and of where the kernel takes them."""
         start = self.target.draw(trial.rng, chains)
         return self.target.scores(start), self.target.scores(self.advance(trial, start))
+
+
+@dataclass(frozen=True)
+class _Pilot:
+    setting: Setting
+    speed: float
+    moved: float
 
 
 def pilot_chains(trial: Trial, dim: int) -> int:
@@ -65,27 +77,40 @@ def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[fl
     """Settings, each with how much of the squared coordinates a step forgets, best first.
 
     One that often rejects is marked down: its speed may be the luck of one chain, and it shows
-    less of a fault in the proposal.
+    less of a fault in the proposal. A lazy kernel gets steps enough to be seen moving.
     """
-    found: list[tuple[float, Setting]] = []
-    moved: dict[Setting, float] = {}
-    stalled = 0
-    for setting in ladder(trial, Setting(target, 4.6, trial.steps(2), leapfrog_steps)):
-        try:
-            before, after = setting.scores(trial, pilot_chains(trial, target.dim))
-        except AdapterRaised:
-            if setting.step_size < 0.3 or not trial.takes("step_size"):
-                raise
-            continue
-        change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), 25).mean()
-        best = max((speed for speed, _ in found), default=0.0)
-        found.append((float(change) / setting.steps, setting))
-        # Smaller steps cost a tree or a slice dearly, so stop once they no longer pay.
-        moved[setting] = float(np.mean(np.any(after != before, axis=1)))
-        stalled = stalled + 1 if moved[setting] > 0.4 and 0 < found[-1][0] < 1.15 * best else 0
+    for steps in _PILOT_STEPS:
+        pilots = _descend(trial, Setting(target, 4.6, trial.steps(steps), leapfrog_steps))
+        if max(pilot.moved for pilot in pilots) > _MOVING:
+            break
+    pilots.sort(key=lambda pilot: -pilot.speed * min(pilot.moved, 0.7) ** 2)
+    return [(pilot.speed, pilot.setting) for pilot in pilots]
+
+
+def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
+    """Smaller steps cost a tree or a slice dearly, so stop once they no longer pay."""
+    pilots: list[_Pilot] = []
+    best, stalled = 0.0, 0
+    for setting in ladder(trial, top):
+        with trial.may_refuse(_large_step(trial, setting)):
+            before, after = setting.scores(trial, pilot_chains(trial, top.target.dim))
+            change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), 25).mean()
+            speed, moved = change / setting.steps, np.mean(np.any(after != before, axis=1))
+            pilots.append(_Pilot(setting, float(speed), float(moved)))
+            if moved > _MOVING and 0 < speed < _WORTHWHILE * best:
+                stalled += 1
+            else:
+                stalled = 0
+            best = max(best, speed)
         if stalled == (2 if trial.takes("step_size") else 4):
             break
-    return sorted(found, key=lambda pair: -pair[0] * min(moved[pair[1]], 0.7) ** 2)
+    return pilots
+
+
+def _large_step(trial: Trial, setting: Setting) -> str | None:
+    if setting.step_size < 0.3 or not trial.takes("step_size"):
+        return None
+    return f"a step of {setting.step_size:.2g} on the {setting.target.name}"
 
 
 def lengthen(

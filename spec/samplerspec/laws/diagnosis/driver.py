@@ -1,0 +1,21 @@
+"""Read the cause of a driver's fault from whether its chains move at all."""
+
+import numpy as np
+
+from samplerspec.checks.trial import Trial
+from samplerspec.laws.diagnosis.calls import ignores_target
+from samplerspec.laws.parts import setups
+from samplerspec.laws.parts.chains import frozen
+
+
+def diagnose(trial: Trial) -> str | None:
+    target = setups.correlated(trial.dim(6))
+    draws = trial.run(target, chains=4, draws=1000)
+    if not np.isfinite(draws).all():
+        return "diverges"
+    if ignores_target(trial):
+        return "target-ignored"
+    stuck = frozen(target.marginal_scores(draws)).all(axis=0)
+    if stuck.all():
+        return "never-moves"
+    return "frozen-direction" if stuck.any() else None

@@ -1,0 +1,76 @@
+"""Whether a kernel's trajectories follow the force, which exactness alone does not show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.trial import Trial
+from samplerspec.evidence.observations import Observation, mean
+from samplerspec.laws.parts import setups
+from samplerspec.laws.parts.mixing import per_group
+from samplerspec.laws.parts.tuning import Setting, rank
+from samplerspec.targets.shapes import Ramp
+from samplerspec.targets.target import Target, flat, ramp
+
+_LEAPFROG_STEPS = 8
+_STEP_SIZE = 0.2  # at which a wrong force along a ramp errs in energy by tens
+_PILOT_STEPS = (1, 8, 64)
+_MOST_TRIED = 0.9  # beyond this share of chains that moved, the rate of tries cannot be read
+
+
+@dataclass(frozen=True)
+class _ReversedRamp(Ramp):
+    """Its gradient has the wrong sign, which suits a kernel that makes the same mistake."""
+
+    def slope(self, xp: Any, u: Any) -> Any:
+        return -super().slope(xp, u)
+
+
+def expect_trajectories(trial: Trial, dim: int) -> None:
+    chains = -(-(64 if trial.slow else 256) // trial.group) * trial.group
+
+    def moved(target: Target, steps: int, chains: int) -> Array:
+        start = trial.rng.standard_normal((chains, dim))
+        end = Setting(target, _STEP_SIZE, steps, _LEAPFROG_STEPS).advance(trial, start)
+        return per_group(trial, np.any(abs(end - start) > 1e-5, axis=1))
+
+    # With no force at all every try is accepted, which shows how lazy the kernel is.
+    for steps in _PILOT_STEPS:
+        free = float(moved(flat(dim), steps, chains).mean())
+        if free > 0.3:
+            break
+
+    def accepts(target: Target, chains: int) -> Iterator[Observation]:
+        key = "the share of chains that move under a constant force"
+        seen = mean(key, moved(target, steps, chains), free, free / 2, free / 4, bounds=(0.0, 1.0))
+        yield seen.one_sided("at least")
+
+    def is_accepted(target: Target) -> bool:
+        stream = trial.repeat(lambda n: accepts(target, n), dim, first=chains, budget=32 * chains)
+        return free > 0 and trial.ledger.shortcut(stream)
+
+    if is_accepted(ramp(dim)):
+        return
+    tries = min(-np.log1p(-min(free, _MOST_TRIED)) / steps, 1.0) or 1.0
+    _expect_speed(trial, dim, tries)
+    if trial.ledger.verdict == "fail":
+        reversed_ = replace(ramp(dim), shape=_ReversedRamp(0.7))
+        if free > 0 and moved(reversed_, steps, chains).mean() > free / 2:
+            trial.cause = "force-sign"
+
+
+def _expect_speed(trial: Trial, dim: int, tries: float) -> None:
+    """`tries` is the share of steps in which the kernel tries to move."""
+    _, setting = rank(trial, setups.plain(dim), _LEAPFROG_STEPS)[0]
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        before, after = setting.scores(trial, chains)
+        forgotten = np.mean((after - before) ** 2, axis=1) / 2 / (tries * setting.steps)
+        key = f"the share of the position forgotten in a move {setting.where(trial)}"
+        seen = mean(key, np.fmin(forgotten, 0.1), 0.01, 0.005, bounds=(0.0, 0.1))
+        yield seen.one_sided("at least")
+
+    trial.measure(experiment, dim, first=16, budget=20_000)
