@@ -1,13 +1,17 @@
 """The plugin behind `pytest --audit PATH`: one test for each document."""
 
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from samplerspec.audit.command import describe, documents
-from samplerspec.audit.review import audit
+from samplerspec.audit.rerun.folder import scratch_folder
+from samplerspec.audit.review import examine, in_order
 from samplerspec.errors import UsageError
+
+_SCRATCH = pytest.StashKey[Path | None]()
 
 
 class DocumentItem(pytest.Item):
@@ -17,7 +21,7 @@ class DocumentItem(pytest.Item):
 
     def runtest(self) -> None:
         try:
-            findings = audit(self.path, run=self.config.option.samplerspec_audit_run)
+            findings = in_order(examine(self.path, self.config.stash[_SCRATCH]))
         except UsageError as error:
             raise pytest.fail.Exception(
                 f"{self.document} was not audited: {error}", False
@@ -31,6 +35,13 @@ class DocumentItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"audit of {self.document}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop(session: pytest.Session) -> Generator[None, object, object]:
+    with scratch_folder(session.config.option.samplerspec_audit_run) as scratch:
+        session.config.stash[_SCRATCH] = scratch
+        return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -3,46 +3,71 @@
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from samplerspec.audit.document import START, Finding
 from samplerspec.audit.readers import FORMATS, documents_in
-from samplerspec.audit.review import audit
+from samplerspec.audit.rerun.folder import scratch_folder
+from samplerspec.audit.review import examine, in_order
 from samplerspec.errors import UsageError
-from samplerspec.report.files import check_writable, write_json
+from samplerspec.isolation.signals import interruptible
+from samplerspec.report.files import write_json
+from samplerspec.report.formats import AUDIT_JSON
+from samplerspec.report.outputs import check_outputs
+from samplerspec.report.run import INTERRUPTED
 from samplerspec.report.words import printable
 
 CHAPTERS = ("ch06", "ch14", "ch14t")
+
+_Ending = Literal["audited", "unreadable", "interrupted"]
 
 
 def audit_command(paths: list[str], *, run: bool, claims: str | None, json_path: str | None) -> int:
     files = documents(paths)
     if claims is not None and claims not in CHAPTERS:
         raise UsageError(f"there is no chapter {claims!r}; use one of {', '.join(CHAPTERS)}")
-    if json_path is not None:
-        if Path(json_path).resolve() in {file.resolve() for file in files}:
-            raise UsageError(f"--json would overwrite the document {json_path}; name another file")
-        check_writable(json_path)
+    check_outputs({AUDIT_JSON: json_path}, files)
     if run:
         _say("Running the documents' code with your own rights: this is no sandbox.", sys.stderr)
-    records, unreadable = [], 0
-    for file in files:
-        try:
-            findings = audit(file, run=run, claims=claims)
-        except UsageError as error:
-            findings = [Finding(START, "warning", "unreadable", f"it was not audited: {error}")]
-            unreadable += 1
-        for finding in findings:
-            _say(describe(file, finding), sys.stdout)
-            records.append(_record(file, finding))
+    records, endings = [], Counter[_Ending]()
+    with scratch_folder(run) as scratch:
+        for file in files:
+            findings, ending = _audit_one(file, scratch, claims)
+            endings[ending] += 1
+            for finding in in_order(findings):
+                _say(describe(file, finding), sys.stdout)
+                records.append(_record(file, finding))
+            if ending == "interrupted":
+                break
+    interrupted = bool(endings["interrupted"])
     counts = Counter(record["severity"] for record in records)
     tally = ", ".join(
         f"{counts[severity]} {severity}(s)" for severity in ("error", "warning", "note")
     )
-    _say(f"{len(files) - unreadable} of {len(files)} document(s) audited: {tally}", sys.stdout)
+    summary = f"{endings['audited']} of {len(files)} document(s) audited: {tally}"
+    _say(f"interrupted after {summary}" if interrupted else summary, sys.stdout)
     if json_path is not None:
-        write_json(json_path, {"schema": 1, "findings": records})
-    return 1 if counts["error"] else 2 if unreadable else 0
+        write_json(json_path, {"schema": 1, "findings": records, "interrupted": interrupted})
+    if interrupted:
+        return INTERRUPTED
+    return 1 if counts["error"] else 2 if endings["unreadable"] else 0
+
+
+def _audit_one(
+    file: Path, scratch: Path | None, claims: str | None
+) -> tuple[list[Finding], _Ending]:
+    """What was found before the document's audit ended, and how it ended."""
+    findings = []
+    try:
+        with interruptible():
+            for finding in examine(file, scratch, claims):
+                findings.append(finding)
+    except UsageError as error:
+        findings.append(Finding(START, "warning", "unreadable", f"it was not audited: {error}"))
+        return findings, "unreadable"
+    except KeyboardInterrupt:
+        return findings, "interrupted"
+    return findings, "audited"
 
 
 def documents(paths: list[str]) -> list[Path]:

@@ -1,5 +1,6 @@
 """One document's whole audit."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from samplerspec.audit.annotations import Declaration, apply_annotations
 from samplerspec.audit.document import START, Document, Finding
 from samplerspec.audit.prose.arithmetic import check_arithmetic
 from samplerspec.audit.readers import read
+from samplerspec.audit.rerun.folder import FolderCopy, scratch_folder
 from samplerspec.audit.rerun.process import Limits, in_worker
 
 
@@ -14,6 +16,18 @@ def audit(
     path: Path, *, run: bool = False, claims: str | None = None, limits: Limits | None = None
 ) -> list[Finding]:
     """The findings in the document's order. Raises UsageError if it cannot be read."""
+    with scratch_folder(run) as scratch:
+        return in_order(examine(path, scratch, claims, limits))
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(dict.fromkeys(findings), key=lambda finding: finding.place)
+
+
+def examine(
+    path: Path, scratch: Path | None, claims: str | None = None, limits: Limits | None = None
+) -> Iterator[Finding]:
+    """Findings as they are made. The code is run only if there is a scratch folder to run it in."""
     document = read(path)
     annotations = apply_annotations(document)
     prose = [finding for passage in document.prose for finding in check_arithmetic(passage)]
@@ -25,28 +39,31 @@ def audit(
         replace(finding, severity="note") if finding.place in annotations.excused else finding
         for finding in prose
     ]
-    if run and any(not listing.skipped for listing in document.listings):
-        findings += _run(document, annotations.declarations, limits or Limits())
-    findings += _unchecked(document, run)
-    if not (findings or document.listings or any(p.text.strip() for p in document.prose)):
+    yield from findings
+    if scratch and any(not listing.skipped for listing in document.listings):
+        copy = FolderCopy(path.resolve().parent, scratch)
+        yield from _run(document, copy, annotations.declarations, limits or Limits())
+    yield from _unchecked(document, run=scratch is not None)
+    has_text = any(passage.text.strip() for passage in document.prose)
+    if not (findings or document.listings or document.foreign or has_text):
         message = "no text or listing was found, so nothing was checked"
-        findings.append(Finding(START, "warning", "document.empty", message))
-    return sorted(dict.fromkeys(findings), key=lambda finding: finding.place)
+        yield Finding(START, "warning", "document.empty", message)
 
 
-def _run(document: Document, declarations: list[Declaration], limits: Limits) -> list[Finding]:
+def _run(
+    document: Document, copy: FolderCopy, declarations: list[Declaration], limits: Limits
+) -> Iterator[Finding]:
     from samplerspec.audit.rerun.verdicts import check_listings
 
-    findings = check_listings(document, limits)
+    yield from check_listings(document, copy, limits)
     samplers, finished = in_worker(
-        "samplerspec.audit.samplers.survey:survey", document, limits, declarations
+        "samplerspec.audit.samplers.survey:survey", copy, document, limits, declarations
     )
     if not finished:
         message = "the search for samplers died or ran out of time; any not named were not assessed"
-        findings.append(
-            Finding(document.listings[0].place, "warning", "sampler.unassessed", message)
-        )
-    return findings + (samplers[-1] if samplers else [])
+        yield Finding(document.listings[0].place, "warning", "sampler.unassessed", message)
+    if samplers:
+        yield from samplers[-1]
 
 
 def _unchecked(document: Document, run: bool) -> list[Finding]:

@@ -3,31 +3,37 @@
 from argparse import Namespace
 from concurrent.futures import Future
 
-from samplerspec.cli.outputs import check_outputs
 from samplerspec.errors import UsageError
 from samplerspec.isolation.dispatch import Crew, Task, said_once
+from samplerspec.isolation.signals import interruptible
 from samplerspec.isolation.worker import Lost
 from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.files import write_json, write_whole
+from samplerspec.report.formats import CHECK_JSON, RUNS_PAGE
+from samplerspec.report.outputs import check_outputs
 from samplerspec.report.run import Record, Run, bare, standing, unknown_sampler
 from samplerspec.session.selection import select
 
 
 def run(options: Namespace) -> int:
-    check_outputs(options.html, options.json, [options.expected_failures])
+    check_outputs({RUNS_PAGE: options.html, CHECK_JSON: options.json}, [options.expected_failures])
     expected = ExpectedFailures(options.expected_failures)
     machines = [None] * (options.workers or 0) + options.tx or [None]
     found = Run(options.seed, options.profile)
     stopped_by = None
     with Crew(machines, options.timeout) as crew:
-        planned = _plan(crew, options.sources, found, expected)
-        tasks = [planned[id] for id in select(options.select, list(planned))]
-        futures = crew.start(tasks, options.seed, options.profile)
+        futures: dict[Task, Future[Record]] = {}
         try:
-            _gather(dict(zip(tasks, futures, strict=True)), found, expected, options.exitfirst)
+            planned = _plan(crew, options.sources, found, expected)
+            tasks = [planned[id] for id in select(options.select, list(planned))]
+            futures = crew.start(tasks, options.seed, options.profile)
+            _gather(futures, found, expected, options.exitfirst)
         except KeyboardInterrupt:
             found.interrupted = True
-        except UsageError as error:  # a machine went away, which must not lose what is done
+        except UsageError as error:
+            if not futures:
+                raise
+            # A machine went away, which must not lose what is done.
             found.interrupted, stopped_by = True, error
     found.close(expected)
     _report(found, options)
@@ -44,10 +50,12 @@ def _plan(
     homes: dict[str, str] = {}
     broken = {}
     for source in dict.fromkeys(sources):
+        description = crew.describe(source)
         try:
-            loaded = crew.describe(source).result()
+            with interruptible():
+                loaded = description.result()
         except Lost as error:
-            broken[source] = str(error)
+            broken[source] = error
             continue
         found.versions |= loaded["versions"]
         for sampler in loaded["samplers"]:
@@ -60,10 +68,10 @@ def _plan(
                 )
             tasks |= {f"{name}::{id}": Task(source, name, id) for id in sampler["checks"]}
     if not tasks:
-        raise UsageError("; ".join(broken.values()))
-    for source, message in broken.items():
+        raise UsageError("; ".join(map(str, broken.values())))
+    for source, lost in broken.items():
         found.samplers[source] = unknown_sampler(source) | {"source": source, "address": source}
-        found.add(bare(source, "import", "error", message), expected)
+        found.add(bare(source, "import", "error", str(lost), lost.cause), expected)
     return tasks
 
 
@@ -77,12 +85,14 @@ def _gather(
         for done, (task, future) in enumerate(futures.items()):
             show(done, f"{task.sampler}::{task.check}")
             try:
-                result = found.add(said_once(future.result(), broken), expected)
+                with interruptible():
+                    record = future.result()
             except KeyboardInterrupt:
                 for later in list(futures.values())[done:]:
                     if later.done() and not later.exception():
                         found.add(said_once(later.result(), broken), expected)
                 raise
+            result = found.add(said_once(record, broken), expected)
             if exitfirst and standing(result) in ("fail", "error"):
                 return
 
@@ -97,5 +107,5 @@ def _report(found: Run, options: Namespace) -> None:
             from samplerspec.report.page import runs_page
 
             write_whole(options.html, runs_page([found]))
-    finally:  # last, since a closed pipe ends the program, but even if the disk is full
+    finally:  # even if the disk is full
         show_run(open_console(), found, options.verbose)

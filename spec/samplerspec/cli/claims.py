@@ -3,17 +3,19 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from samplerspec.cli.outputs import check_outputs
 from samplerspec.isolation.environment import prepare
+from samplerspec.isolation.signals import interruptible
 from samplerspec.report.claims import counts, show_claims
 from samplerspec.report.files import plain, write_json, write_whole
+from samplerspec.report.formats import CLAIMS_JSON, CLAIMS_PAGE
+from samplerspec.report.outputs import check_outputs
 from samplerspec.report.run import INTERRUPTED, Record, command, exit_status
 from samplerspec.report.terminal import open_console, progress
 from samplerspec.session.selection import select
 
 
 def run(options: Namespace) -> int:
-    check_outputs(options.html, options.json)
+    check_outputs({CLAIMS_PAGE: options.html, CLAIMS_JSON: options.json})
     prepare()
     document = _review_all(options.select, options.seed, options.profile)
     try:
@@ -37,7 +39,7 @@ def _review_all(expression: str | None, seed: int, profile: str) -> Record:
     ids = select(expression, list(catalogue()))
     claims: list[Record] = []
     try:
-        with progress(len(ids)) as show:
+        with progress(len(ids)) as show, interruptible():
             for id in ids:
                 show(len(claims), id)
                 claim = plain(asdict(review(id, seed, profile)))

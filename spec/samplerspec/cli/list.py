@@ -7,6 +7,7 @@ from rich.console import Console
 from samplerspec.contract.sources import extra_of, installed, registered
 from samplerspec.errors import UsageError
 from samplerspec.isolation.dispatch import Crew
+from samplerspec.isolation.signals import interruptible
 from samplerspec.isolation.worker import Lost
 from samplerspec.report.terminal import grid, open_console, show_heading
 from samplerspec.report.words import printable
@@ -30,7 +31,9 @@ def run(options: Namespace) -> int:
 
 
 def _show_source(console: Console, crew: Crew, source: str) -> None:
-    samplers = crew.describe(source).result()["samplers"]
+    description = crew.describe(source)
+    with interruptible():
+        samplers = description.result()["samplers"]
     console.print(printable(source), end="\n\n", style="bold underline", soft_wrap=True)
     for sampler in samplers:
         show_heading(console, sampler)

@@ -2,14 +2,22 @@
 
 from argparse import Namespace
 
-from samplerspec.cli.outputs import check_outputs
+from samplerspec.isolation.signals import interruptible
 from samplerspec.report.files import write_whole
+from samplerspec.report.formats import MARKDOWN, RUNS_PAGE
+from samplerspec.report.outputs import check_outputs
 from samplerspec.report.scoreboard import markdown
 from samplerspec.report.stored import read_run
 
 
 def run(options: Namespace) -> int:
-    check_outputs(options.html, options.markdown, options.runs)
+    check_outputs({RUNS_PAGE: options.html, MARKDOWN: options.markdown}, options.runs)
+    with interruptible():
+        _merge(options)
+    return 0
+
+
+def _merge(options: Namespace) -> None:
     runs = [read_run(path) for path in dict.fromkeys(options.runs)]
     if options.html:
         from samplerspec.report.page import runs_page
@@ -19,4 +27,3 @@ def run(options: Namespace) -> int:
         write_whole(options.markdown, markdown(runs))
     elif not options.html:
         print(markdown(runs), end="")
-    return 0

@@ -10,7 +10,7 @@ from typing import Self
 
 from samplerspec.contract.sources import split
 from samplerspec.isolation.worker import Lost, Worker
-from samplerspec.report.run import Record, after_error, bare
+from samplerspec.report.run import Record, after_error, bare, is_adapter_error
 
 FIRST_LIMIT = 120.0
 """Seconds for an import, or for a sampler's first and gentle call: enough to compile a model."""
@@ -64,14 +64,14 @@ class Crew:
 
         return self._threads.submit(work)
 
-    def start(self, tasks: Sequence[Task], seed: int, profile: str) -> list[Future[Record]]:
+    def start(self, tasks: Sequence[Task], seed: int, profile: str) -> dict[Task, Future[Record]]:
         """A future for each task. Read them through `said_once`."""
-        futures: list[Future[Record]] = []
+        futures: dict[Task, Future[Record]] = {}
         earlier: dict[str, dict[Task, Future[Record]]] = {}
         for task in tasks:
             before = earlier.setdefault(task.sampler, {})
-            futures.append(self._threads.submit(self._work, task, dict(before), seed, profile))
-            before[task] = futures[-1]
+            futures[task] = self._threads.submit(self._work, task, dict(before), seed, profile)
+            before[task] = futures[task]
         return futures
 
     def _work(
@@ -79,7 +79,7 @@ class Crew:
     ) -> Record:
         # All wait for the first check, so that a hang in it is paid for once.
         for earlier, future in before.items():
-            if (earlier.is_first or future.done()) and future.result()["verdict"] == "error":
+            if (earlier.is_first or future.done()) and is_adapter_error(future.result()):
                 return bare(task.sampler, task.check, "skip", after_error(earlier.check))
         limit = self._timeout or (FIRST_LIMIT if task.is_first else LIMITS[profile])
         with self._worker() as worker:
@@ -89,7 +89,7 @@ class Crew:
             except Lost as error:
                 if self._stopped:
                     raise
-                return bare(task.sampler, task.check, "error", str(error))
+                return bare(task.sampler, task.check, "error", str(error), error.cause)
         return result
 
     def _load(self, worker: Worker, source: str) -> Record:
@@ -112,6 +112,6 @@ def said_once(result: Record, broken: dict[str, str]) -> Record:
     name = result["sampler"]
     if name in broken:
         return bare(name, result["check"], "skip", after_error(broken[name]))
-    if result["verdict"] == "error":
+    if is_adapter_error(result):
         broken[name] = result["check"]
     return result

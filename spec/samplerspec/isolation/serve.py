@@ -4,6 +4,7 @@ import faulthandler
 import json
 import os
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +19,6 @@ def serve(channel: Any) -> None:
     os.environ.pop("PYTHONSAFEPATH", None)
     channel.send(os.getpid())
     prepare()
-    from samplerspec.contract.discovery import BrokenSource
     from samplerspec.isolation.service import Service
 
     service = Service()
@@ -28,16 +28,26 @@ def serve(channel: Any) -> None:
         for request, limit, arguments in channel:
             # This timer needs no interpreter lock, so it also ends a hang in native code.
             faulthandler.dump_traceback_later(limit, exit=True, file=log)
-            try:
-                reply = {"value": getattr(service, request)(*json.loads(arguments))}
-            except BrokenSource as error:
-                reply = {"lost": error.event}
-            except UsageError as error:
-                reply = {"refused": str(error)}
-            except BaseException as error:
-                reply = {"lost": f"raised {type(error).__name__}: {error}"}
+            reply = answer(getattr(service, request), json.loads(arguments))
             faulthandler.cancel_dump_traceback_later()
-            channel.send(json.dumps(reply))
+            channel.send(reply)
+
+
+def answer(request: Callable[..., Any], arguments: list[Any]) -> str:
+    """As JSON: the request's value, or what went wrong under a key that says whose fault it is."""
+    from samplerspec.contract.discovery import BrokenSource
+    from samplerspec.session.job import describe_bug
+
+    try:
+        return json.dumps({"value": request(*arguments)})
+    except BrokenSource as error:
+        return json.dumps({"lost": error.event})
+    except UsageError as error:
+        return json.dumps({"refused": str(error)})
+    except Exception as error:  # those of an adapter were caught where it was imported or called
+        return json.dumps({"bug": describe_bug(error)})
+    except BaseException as error:  # such as KeyboardInterrupt, which the suite never raises here
+        return json.dumps({"lost": f"raised {type(error).__name__}: {error}"})
 
 
 def kill(pid: int) -> None:

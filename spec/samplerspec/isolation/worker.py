@@ -14,6 +14,7 @@ import execnet
 
 from samplerspec.errors import UsageError
 from samplerspec.isolation.serve import kill
+from samplerspec.report.run import SUITE_BUG
 
 _IMPORT = "from samplerspec.isolation.serve import kill, serve"
 _GRACE = 30  # seconds that a worker gets beyond its own timer, which does not cover its start-up
@@ -21,7 +22,11 @@ _PARTING = 2  # seconds for an adapter's exit handlers
 
 
 class Lost(Exception):
-    """A request ended in a crash, a hang or a broken import."""
+    """A request ended in a crash, a hang or a broken import; or, if `cause` says so, in our bug."""
+
+    def __init__(self, message: str, cause: str | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class Worker:
@@ -47,6 +52,8 @@ class Worker:
             try:
                 self._loaded[source] = self.ask("load", limit, source)
             except Lost as error:
+                if error.cause == SUITE_BUG:
+                    raise
                 raise Lost(f"importing {place} {error}") from error
         return self._loaded[source]
 
@@ -65,6 +72,8 @@ class Worker:
             raise Lost(_last_words(trace, limit if hung else None)) from error
         if "refused" in reply:
             raise UsageError(reply["refused"])
+        if "bug" in reply:
+            raise Lost(reply["bug"], SUITE_BUG)
         if "lost" in reply:
             raise Lost(reply["lost"])
         return reply["value"]

@@ -22,6 +22,8 @@ def check_writable(path: str | Path) -> None:
         if not _is_stream(file):
             _draft(file).touch()
             _draft(file).unlink()
+    except RuntimeError as error:
+        raise UsageError(f"cannot write {path}: its links form a loop; name a file") from error
     except OSError as error:
         raise _unwritable(path, error) from error
 

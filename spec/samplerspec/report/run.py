@@ -16,6 +16,9 @@ STANDINGS = (*TROUBLE, "expected", "pass", "skip")
 
 INTERRUPTED = 130
 
+SUITE_BUG = "suite-bug"
+"""The cause of an error that is the suite's own. It is never excused, and skips no later check."""
+
 
 @dataclass
 class Run:
@@ -33,7 +36,7 @@ class Run:
 
     def annotate(self, result: Record, expected: ExpectedFailures) -> Record:
         """A result with its excuse, and the way to replay it."""
-        reason = expected.reason(id_of(result))
+        reason = None if result["cause"] == SUITE_BUG else expected.reason(id_of(result))
         replay = self._replay(result["sampler"], result["check"])
         return result | {"expected_failure": reason, "replay": replay}
 
@@ -79,7 +82,7 @@ def command(words: list[str], selection: str, seed: int, profile: str) -> str:
     return shlex.join(["samplerspec", *words, "-k", selection, *options])
 
 
-def bare(sampler: str, check: str, verdict: str, message: str) -> Record:
+def bare(sampler: str, check: str, verdict: str, message: str, cause: str | None = None) -> Record:
     """A result without measurements."""
     return {
         "sampler": sampler,
@@ -87,7 +90,7 @@ def bare(sampler: str, check: str, verdict: str, message: str) -> Record:
         "verdict": verdict,
         "basis": "exact",
         "message": message,
-        "cause": None,
+        "cause": cause,
         "chain_steps": 0,
         "seconds": 0.0,
         "measurements": [],
@@ -103,6 +106,10 @@ def unknown_sampler(name: str) -> Record:
     """Stands for a sampler of which only results are known."""
     empty: Record = {"libraries": {}, "traits": {}, "untested": [], "checks": {}}
     return {"name": name, "kind": "", "source": None, "address": None, **empty}
+
+
+def is_adapter_error(result: Record) -> bool:
+    return bool(result["verdict"] == "error" and result["cause"] != SUITE_BUG)
 
 
 def after_error(check: str) -> str:

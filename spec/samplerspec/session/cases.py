@@ -13,7 +13,7 @@ from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import UsageError
 from samplerspec.report import words
 from samplerspec.report.expected import Expectations, ExpectedFailures
-from samplerspec.report.run import TROUBLE, Record, Run, after_error
+from samplerspec.report.run import SUITE_BUG, TROUBLE, Record, Run, after_error, is_adapter_error
 from samplerspec.runner import checks_of
 from samplerspec.session.job import describe, record_of, run_check
 
@@ -71,6 +71,8 @@ class Case:
         result = self.result()
         if result.verdict == "skip":
             pytest.skip(words.printable(result.message))
+        if result.cause == SUITE_BUG:  # not by pytest.fail, which an expected failure would hide
+            raise RuntimeError(words.failure(self.record()))
         if result.verdict in TROUBLE:
             pytest.fail(words.failure(self.record()), pytrace=False)
         return result
@@ -101,8 +103,10 @@ class Case:
         """The earlier check that ended in an error, as far as this process can know."""
         if self.earlier and self.earlier[0].selected:
             self.earlier[0].result()  # cheap, and it may have been dealt to another worker
-        erred = (case for case in self.earlier if case._result and case._result.verdict == "error")
-        return next((case.check.id for case in erred), None)
+        for case in self.earlier:
+            if case._result and is_adapter_error(vars(case._result)):
+                return case.check.id
+        return None
 
 
 def _located(subjects: Iterable[object], caller: str) -> Iterator[tuple[Sampler, str | None]]:

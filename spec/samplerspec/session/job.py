@@ -20,8 +20,10 @@ from samplerspec.contract.traits import Traits
 from samplerspec.evidence import seeds
 from samplerspec.laws.causes import CAUSES
 from samplerspec.report.files import plain
-from samplerspec.report.run import Record
+from samplerspec.report.run import SUITE_BUG, Record
 from samplerspec.runner import checks_of
+
+_PACKAGE = Path(__file__).parents[1]
 
 # Once glibc has freed one large block it keeps smaller ones for reuse. Without this it hands every
 # batch back to the kernel, and page faults take a quarter of a run.
@@ -32,13 +34,20 @@ def run_check(sampler: Sampler, check: Check, seed: int, profile: str) -> Result
     with _own_global_randomness(seed, sampler.name, check.id):
         try:
             return perform(check, sampler, seed, profile)
-        except Exception as error:  # what an adapter returned must not end the whole run
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            message = (
-                f"the suite could not judge what the adapter returned: {type(error).__name__} "
-                f"at {Path(frame.filename).name}:{frame.lineno}: {error}"
-            )
-            return Result(sampler.name, check.id, "error", message=message)
+        except Exception as error:  # `perform` has made a result of any that an adapter raised
+            message = describe_bug(error)
+            return Result(sampler.name, check.id, "error", message=message, cause=SUITE_BUG)
+
+
+def describe_bug(error: Exception) -> str:
+    """An exception of the suite's own, with the last of its lines that it came through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    last = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)][-1]
+    where = f"{Path(last.filename).relative_to(_PACKAGE.parent).as_posix()}:{last.lineno}"
+    return (
+        "a bug in the suite, which says nothing of the sampler; please report it: "
+        f"{type(error).__name__} at {where}: {error}"
+    )
 
 
 def record_of(result: Result) -> Record:

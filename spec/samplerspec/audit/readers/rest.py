@@ -24,8 +24,10 @@ def _add_rest(document: Document, start: Place, text: str) -> None:
     settings = get_default_settings(Parser)
     settings.report_level = settings.halt_level = 5
     settings.line_length_limit = len(text) + 100
+    # Indented directives reach docutils, where several would open files or fetch URLs.
+    settings.file_insertion_enabled = settings.raw_enabled = False
     tree = new_document(str(document.path), settings)
-    # Directives become comments, so that docutils runs none and need not know those of Sphinx.
+    # Unindented directives become comments, so that docutils need not know those of Sphinx.
     source = _DIRECTIVE.sub(lambda m: m[0] if m[1] else f".. directive {m[2]}", text)
     Parser().parse(source, tree)
     lines, reached = source.split("\n"), 0

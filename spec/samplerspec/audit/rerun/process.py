@@ -1,4 +1,4 @@
-"""Starting the worker. It is a separate process in a temporary folder, and no sandbox."""
+"""Starting the worker. It is a separate process in a copy of the folder, and no sandbox."""
 
 import os
 import pickle
@@ -12,6 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from samplerspec.audit.document import Document
+from samplerspec.audit.rerun.folder import FolderCopy
+from samplerspec.errors import UsageError
+from samplerspec.isolation.signals import interruptible, uninterrupted
 
 MEMORY = 4 * 2**30
 
@@ -25,29 +28,35 @@ class Limits:
     repeats: float = 45  # for all the runs under other seeds
 
 
-def in_worker(task: str, document: Document, limits: Limits, *more: Any) -> tuple[list[Any], bool]:
+def in_worker(
+    task: str, copy: FolderCopy, document: Document, limits: Limits, *more: Any
+) -> tuple[list[Any], bool]:
     """What the generator `task` ("module:name") yields, and whether it came to its end."""
-    with TemporaryDirectory(prefix="samplerspec-", ignore_cleanup_errors=True) as folder:
-        job, results = Path(folder, "job"), Path(folder, "results")
-        job.write_bytes(
-            pickle.dumps((task, str(document.path.resolve().parent), document, limits, more))
-        )
+    try:
+        copy.restore()
+    except OSError as error:
+        raise UsageError(f"its folder could not be copied: {error.strerror}") from None
+    with TemporaryDirectory(dir=copy.scratch, ignore_cleanup_errors=True) as temporary:
+        job, results = Path(temporary, "job"), Path(temporary, "results")
+        job.write_bytes(pickle.dumps((task, copy, (document, limits, *more))))
         results.touch()
         threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-        worker = subprocess.Popen(
-            [sys.executable, "-B", "-P", "-m", "samplerspec.audit.rerun.worker", job, results],
-            cwd=folder,
-            env=os.environ | threads | {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        try:
-            with suppress(subprocess.TimeoutExpired):
-                worker.wait(limits.document)
-        finally:
-            _end(worker)
+        places = {"PWD": str(copy.folder), "TMPDIR": temporary}
+        with uninterrupted():  # so that no worker is started and then not ended
+            worker = subprocess.Popen(
+                [sys.executable, "-B", "-P", "-m", "samplerspec.audit.rerun.worker", job, results],
+                cwd=temporary,
+                env=os.environ | threads | places | {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            try:
+                with interruptible(), suppress(subprocess.TimeoutExpired):
+                    worker.wait(limits.document)
+            finally:
+                _end(worker)
         items = _load(results)
     finished = bool(items) and items[-1] is None
     return items[:-1] if finished else items, finished

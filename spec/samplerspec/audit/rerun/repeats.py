@@ -1,9 +1,11 @@
 """The worker's runs of a whole document: as written, and then under other seeds."""
 
+import os
 from collections.abc import Iterator
 from time import monotonic
 
 from samplerspec.audit.document import Document
+from samplerspec.audit.rerun.folder import FolderCopy
 from samplerspec.audit.rerun.outputs import differs
 from samplerspec.audit.rerun.process import Limits
 from samplerspec.audit.rerun.seeds import AS_WRITTEN, MovedSeeds
@@ -12,19 +14,21 @@ from samplerspec.audit.rerun.session import Crash, Outcome, Session
 _RUNS_TO_CONFIRM, _RUNS_TO_ACCUSE = 10, 26
 
 
-def runs(document: Document, limits: Limits) -> Iterator[tuple[int, Outcome]]:
+def runs(document: Document, limits: Limits, copy: FolderCopy) -> Iterator[tuple[int, Outcome]]:
     """Each listing's outcome, with the number of its run."""
     seeds, wanted, run = MovedSeeds(), 1, 0
     listings, started = document.listings, monotonic()
     while run < wanted:
         seeds.begin(run)
-        outcomes = []
-        with Session(limits.listing) as session:
-            for index, listing in enumerate(listings):
-                outcome = Outcome() if listing.skipped else session.run(listing, f"<{index}>")
-                outcome.random = seeds.used
-                outcomes.append(outcome)
-                yield run, outcome
+        if run > 0:  # no run may see the files of the one before
+            copy.restore()
+            os.chdir(copy.folder)
+        outcomes, session = [], Session(limits.listing)
+        for index, listing in enumerate(listings):
+            outcome = Outcome() if listing.skipped else session.run(listing, f"<{index}>")
+            outcome.random = seeds.used
+            outcomes.append(outcome)
+            yield run, outcome
         if run == 0:
             wanted, needed = _plan(document, outcomes)
             listings, cost, started = listings[:needed], monotonic() - started, monotonic()

@@ -2,7 +2,6 @@
 
 import ast
 import io
-import os
 import re
 import sys
 import threading
@@ -12,7 +11,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from tempfile import mkdtemp
 from types import ModuleType
 from typing import Any
 from unittest.mock import MagicMock
@@ -82,20 +80,13 @@ def _stand_in_for_progress_bars() -> None:
 
 class Session:
     def __init__(self, seconds: float) -> None:
-        self.seconds, self.home = seconds, os.getcwd()
+        self.seconds = seconds
         sys.modules["__main__"] = module = ModuleType("__main__")
         self.names: dict[str, Any] = vars(module)
         self.names.update(
             get_ipython=MagicMock(), display=lambda *shown, **_: print(*map(repr, shown))
         )
         _stand_in_for_progress_bars()
-
-    def __enter__(self) -> "Session":
-        os.chdir(mkdtemp(dir=self.home))
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        os.chdir(self.home)
 
     def run(
         self,

@@ -7,6 +7,7 @@ from typing import get_args
 
 from samplerspec.audit.document import Document, Finding, Listing, Severity
 from samplerspec.audit.prose.numbers import numbers_in
+from samplerspec.audit.rerun.folder import FolderCopy
 from samplerspec.audit.rerun.process import Limits, in_worker
 from samplerspec.audit.rerun.session import Crash, Outcome
 from samplerspec.audit.rerun.stale import check_output
@@ -25,16 +26,16 @@ _EXERCISE = re.compile(
 )
 
 
-def check_listings(document: Document, limits: Limits) -> list[Finding]:
-    findings = list(_findings(document, limits))
+def check_listings(document: Document, copy: FolderCopy, limits: Limits) -> list[Finding]:
+    findings = list(_findings(document, copy, limits))
     echoes = [finding for finding in findings if _KNOCK_ON in finding.message]
     more = f", as do {len(echoes) - 1} later listing(s)" * (len(echoes) > 1)
     own = [finding for finding in findings if _KNOCK_ON not in finding.message]
     return own + [replace(first, message=first.message + more) for first in echoes[:1]]
 
 
-def _findings(document: Document, limits: Limits) -> Iterator[Finding]:
-    results, _ = in_worker("samplerspec.audit.rerun.repeats:runs", document, limits)
+def _findings(document: Document, copy: FolderCopy, limits: Limits) -> Iterator[Finding]:
+    results, _ = in_worker("samplerspec.audit.rerun.repeats:runs", copy, document, limits, copy)
     by_run: dict[int, list[Outcome]] = {}
     for run, outcome in results:
         by_run.setdefault(run, []).append(outcome)

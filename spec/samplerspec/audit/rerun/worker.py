@@ -20,12 +20,14 @@ def main(job: str, results: str) -> None:
     # Time limits interrupt as Ctrl-C does, which a background job would otherwise ignore.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     warnings.simplefilter("ignore")
-    task, folder, document, limits, more = pickle.loads(Path(job).read_bytes())
+    task, copy, arguments = pickle.loads(Path(job).read_bytes())
     function = resolve_name(task)
     sys.argv[1:] = []
-    sys.path.append(folder)  # for the modules that lie beside the document
+    os.chdir(copy.folder)
+    # Modules beside the document come from the copy, even if PYTHONPATH names their folder.
+    sys.path[:] = [*map(copy.counterpart, sys.path), str(copy.folder)]
     with open(results, "wb", buffering=0) as file:
-        for item in function(document, limits, *more):
+        for item in function(*arguments):
             file.write(pickle.dumps(item))
         file.write(pickle.dumps(None))
     os._exit(0)  # without waiting for a listing's threads

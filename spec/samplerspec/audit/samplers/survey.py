@@ -35,7 +35,8 @@ def survey(
     text = "\n".join(
         [*(p.text for p in document.prose), *(each.code for each in document.listings)]
     )
-    with Session(limits.listing) as session, np.errstate(all="ignore"):
+    session = Session(limits.listing)
+    with np.errstate(all="ignore"):
         surveyor = _Surveyor(Bench(session.names, text), limits.listing / 2, declarations)
         for index, listing in enumerate(document.listings):
             if not listing.skipped:
