@@ -1,8 +1,15 @@
 """The options that samplerspec adds to pytest. Nothing else is imported until one is used."""
 
 import sys
+from collections.abc import Generator
+from typing import TYPE_CHECKING
 
 import pytest
+
+if TYPE_CHECKING:
+    from samplerspec.session.cases import Case
+
+_NOTE = "samplerspec_note"  # an attribute of a test's report, which xdist carries to the controller
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -50,9 +57,35 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     """Tell each case that it will be run, so that every worker can defer to the first."""
-    if cases := sys.modules.get("samplerspec.session.cases"):
-        for item in session.items:
-            parameters = getattr(getattr(item, "callspec", None), "params", {})
-            case = parameters.get("check", getattr(item, "case", None))
-            if isinstance(case, cases.Case):
-                case.selected = True
+    for case in filter(None, map(_case_of, session.items)):
+        case.selected = True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.when == "call" and (case := _case_of(item)):
+        setattr(report, _NOTE, case.note())
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reports = [report for group in terminalreporter.stats.values() for report in group]
+    if notes := [note for report in reports if (note := getattr(report, _NOTE, None))]:
+        from samplerspec.session.summary import summary
+
+        terminalreporter.section("samplerspec")
+        for line in summary(notes):
+            terminalreporter.line(line)
+
+
+def _case_of(item: pytest.Item) -> "Case | None":
+    if "samplerspec.session.cases" not in sys.modules:
+        return None
+    from samplerspec.session.cases import Case
+
+    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    case = parameters.get("check", getattr(item, "case", None))
+    return case if isinstance(case, Case) else None

@@ -1,5 +1,7 @@
 # ruff: noqa: E501
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -71,3 +73,50 @@ def test_an_interactive_session_is_listings_with_outputs(audited):
 
 def test_an_empty_document_does_not_pass_in_silence(audited):
     assert [(f.severity, f.rule) for f in audited("")] == [("warning", "document.empty")]
+
+
+REST_INSERTIONS = [
+    ".. include:: {file}",
+    ".. include:: {file}\n   :literal:",
+    ".. raw:: html\n   :file: {file}",
+    ".. raw:: html\n   :url: {url}",
+    ".. csv-table::\n   :file: {file}",
+    ".. csv-table::\n   :url: {url}",
+    ".. |name| raw:: html\n   :file: {file}",
+    ".. figure:: {file}\n   :figwidth: image",
+]
+INSERTIONS = {
+    "a.rst": "\n\n".join(
+        lead + directive.replace("\n", "\n" + " " * len(lead.rpartition("\n")[2]))
+        for directive in REST_INSERTIONS
+        for lead in ("", "Quoted:\n\n  ", "- ", ".. note::\n\n   - ")
+    ),
+    "a.md": "```{{include}} {file}\n```\n\n![]({url})\n\n{{{{< include {file} >}}}}",
+    "a.tex": "\\input{{{file}}} $1 = \\input{{{file}}}$ \\lstinputlisting{{{file}}}",
+    "a.html": '<!DOCTYPE a [<!ENTITY e SYSTEM "{url}">]><p>&e;</p><iframe src="{url}"></iframe>',
+    "a.ipynb": '{{"$schema": "{url}", "$ref": "{url}", "cells": [], "metadata": {{}}, "nbformat": 4, "nbformat_minor": 4}}',
+    "a.txt": "{file}",
+}
+WATCHED_AUDIT = """
+import sys
+from samplerspec.cli import main
+
+def watch(event, arguments):
+    if event in ("open", "urllib.Request") and str(arguments[0]).endswith(("private", ".conf")):
+        print("OPENED", arguments[0])
+
+sys.addaudithook(watch)
+main(["audit", "."])
+"""
+
+
+def test_no_reader_opens_a_file_or_a_url_that_a_document_names(tmp_path):
+    private = tmp_path / "private"
+    private.write_text("2 + 2 = 5")
+    (tmp_path / "docutils.conf").write_text("[general]\nfile_insertion_enabled: yes\n")
+    for name, text in INSERTIONS.items():
+        (tmp_path / name).write_text(text.format(file=private, url=private.as_uri()))
+    command = [sys.executable, "-c", WATCHED_AUDIT]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert "6 of 6 document(s) audited: 0 error(s)" in done.stdout
+    assert "OPENED" not in done.stdout

@@ -1,6 +1,7 @@
 """What an adapter does to its process costs only its own results."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -96,24 +97,114 @@ def test_what_one_source_sets_on_import_does_not_reach_another(check, folder):
     assert run.verdicts["good::overdamped.contract"] == "pass"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_keeps_the_results_so_far(folder, number):
-    words = "check langevin.py:good hanging.py:in_python -k overdamped.contract --json run.json"
+HANGING_LISTING = """1 + 1 = 3
+
+```python
+import tempfile, hanging
+tempfile.mkdtemp()
+hanging.wait_for_a_child({!r})
+```
+"""
+STOPPED = {
+    "check": "check langevin.py:good hanging.py:in_python -k overdamped.contract",
+    "audit": "audit notes.md --run",
+}
+
+
+@pytest.fixture
+def start(folder, tmp_path):
+    """Start a command as a shell would, with a temporary folder of its own, and let it hang."""
+    (tmp_path / "temporary").mkdir()
     processes = folder / "processes.txt"
-    with subprocess.Popen(
-        [sys.executable, "-m", "samplerspec", *words.split()],
-        stdout=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # as in a terminal
-    ) as command:
-        eventually(lambda: processes.exists() and processes.read_text())
+    (folder / "notes.md").write_text(HANGING_LISTING.format(str(processes)))
+
+    with ExitStack() as stack:
+
+        def started(words, ignoring=(), **streams):
+            def set_signals():
+                for number in (signal.SIGINT, signal.SIGHUP):
+                    signal.signal(number, signal.SIG_IGN if number in ignoring else signal.SIG_DFL)
+
+            command = subprocess.Popen(
+                [sys.executable, "-m", "samplerspec", *words.split(), "--json", "run.json"],
+                env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
+                text=True,
+                preexec_fn=set_signals,
+                **streams or {"stdout": subprocess.PIPE},
+            )
+            stack.enter_context(command)
+            stack.callback(command.kill)
+            eventually(lambda: processes.exists() and processes.read_text())
+            return command
+
+        yield started
+
+
+def insist(command, number):
+    """Send the signal again and again, until the command has ended."""
+    while command.poll() is None:
         command.send_signal(number)
-        assert "interrupted after 1 passed" in command.communicate(timeout=60)[0]
-    assert command.returncode == 130
+        time.sleep(0.001)
+
+
+def what_is_left(command, folder):
+    """The report of a command that was stopped, once it is seen to have left nothing else."""
+    assert command.wait(60) == 130
+    eventually(lambda: all(map(has_ended, (folder / "processes.txt").read_text().split())))
+    assert list(folder.with_name("temporary").iterdir()) == []
     document = json.loads((folder / "run.json").read_text())
     assert document["interrupted"]
-    assert [result["sampler"] for result in document["results"]] == ["good"]
-    eventually(lambda: all(map(has_ended, processes.read_text().split())))
+    return document
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_repeated_signals_keep_the_results_so_far(start, folder, name):
+    command = start(STOPPED["check"])
+    insist(command, signal.Signals[name])
+    assert "interrupted after 1 passed" in command.stdout.read()
+    assert [result["sampler"] for result in what_is_left(command, folder)["results"]] == ["good"]
+
+
+def test_a_stopped_audit_keeps_its_findings_so_far(start, folder):
+    command = start(STOPPED["audit"])
+    insist(command, signal.SIGINT)
+    assert "interrupted after 0 of 1 document(s) audited: 1 error(s)" in command.stdout.read()
+    assert [each["rule"] for each in what_is_left(command, folder)["findings"]] == ["arithmetic"]
+
+
+def test_stopped_claims_keep_the_claims_so_far(folder, python):
+    script = (
+        "import os, signal, sys\n"
+        "from samplerspec.claims import review\n"
+        "from samplerspec.cli import claims, main\n"
+        "def stop(): os.kill(os.getpid(), signal.SIGTERM)\n"
+        "reviews, write = [lambda *_: stop(), review.review], claims.write_json\n"
+        "review.review = lambda *given: reviews.pop()(*given)\n"
+        "claims.write_json = lambda *given: stop() or write(*given)\n"
+        "sys.exit(main(['claims', '-k', 'walk.lattice', '--json', 'run.json']))"
+    )
+    assert python("-c", script).status == 130
+    document = json.loads((folder / "run.json").read_text())
+    assert (len(document["claims"]), document["interrupted"]) == (1, True)
+
+
+@pytest.mark.parametrize(("name", "entries"), [("check", "results"), ("audit", "findings")])
+def test_a_terminal_that_closes_costs_nothing(start, folder, name, entries):
+    window, terminal = os.openpty()
+    command = start(STOPPED[name], stdout=terminal, stderr=terminal)
+    os.close(terminal)
+    os.close(window)
+    command.send_signal(signal.SIGHUP)
+    assert len(what_is_left(command, folder)[entries]) == 1
+
+
+def test_under_nohup_a_hangup_stops_nothing(start, folder):
+    command = start(STOPPED["check"], ignoring=[signal.SIGHUP])
+    command.send_signal(signal.SIGHUP)
+    _, child = (folder / "processes.txt").read_text().split()
+    os.kill(int(child), signal.SIGKILL)  # lets the adapter return
+    assert command.wait(60) == 1
+    assert not json.loads((folder / "run.json").read_text())["interrupted"]
 
 
 @pytest.fixture

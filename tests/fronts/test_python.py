@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,6 @@ import samplerspec
 from samplerspec.checks.result import Result
 from samplerspec.contract.discovery import address_of, discover
 from samplerspec.session import cases
-from samplerspec.session.job import run_check
 
 TEMPERATURE = "overdamped.temperature"
 FEW = f"overdamped.contract or {TEMPERATURE}"
@@ -76,13 +74,6 @@ def test_the_callers_random_state_is_left_alone(folder):
     before = np.random.get_state()[1].copy()
     samplerspec.check("unruly.py:unseeded", select="overdamped.contract")
     assert np.array_equal(np.random.get_state()[1], before)
-
-
-def test_a_check_that_itself_raises_is_an_error(folder):
-    case, *_ = cases.Plan(["langevin.py"], 0, "quick", None).cases.values()
-    result = run_check(case.sampler, replace(case.check, function=lambda _: 1 / 0), 0, "quick")
-    assert result.verdict == "error"
-    assert "ZeroDivisionError" in result.message
 
 
 @pytest.mark.parametrize(

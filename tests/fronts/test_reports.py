@@ -111,8 +111,8 @@ def test_stored_runs_merge_into_a_scoreboard_and_a_page(cli, check, folder):
     assert run.status == 0
     rows = [line.strip("| ").split(" | ") for line in Path("a.md").read_text().splitlines()[2:5]]
     version = fresh.document["versions"]["samplerspec"]
-    assert rows[0][:4] == ["reference", version, "euler_maruyama", "pass"]
-    assert "the noise grows like the step" in rows[1][-1]
+    assert rows[0][:4] == ["reference", version, "euler_maruyama", "pass (partial)"]
+    assert "the noise grows like the step" in rows[1][5]
     assert rows[2] == ["mine", "pass", "±0.5%"]
     assert "samplerspec check langevin.py:cold -k" in Path("a.html").read_text()
 

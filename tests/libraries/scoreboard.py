@@ -30,9 +30,9 @@ PAGE = """\
 
 `tests/libraries/scoreboard.py` wrote this page from runs with
 {settings}. `tox -m matrix` runs them all again.
-[Libraries](libraries.md) says how each sampler is called. The bound is the widest error in
-temperature that the law of temperature leaves open, for the kinds that have one. A pass speaks of
-these checks and these releases only.
+[Libraries](libraries.md) says how each sampler is called. The bound is the widest relative
+error in a temperature or a variance that the kind's headline law leaves open, for the kinds that
+have one. A pass speaks of these checks and these releases only.
 
 ## Findings
 
@@ -109,7 +109,8 @@ def page(lines, expected):
         finding = ", ".join(dict.fromkeys(why.partition(":")[0].lower() for why in found))
         passed = f"{counts['pass']} of {counts.total() - counts['skip']}"
         about = [line.library, release(line), name, line.sampler["kind"]]
-        rows.append([*about, verdict, passed, line.bound, finding or ", ".join(undecided)])
+        finding = finding or ", ".join(undecided)
+        rows.append([*about, verdict, passed, line.bound, finding, line.gaps])
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     libraries = {line.library for line in lines}
     settings = {}
@@ -117,7 +118,9 @@ def page(lines, expected):
         setting = f"the {line.run.profile} profile and seed {line.run.seed}"
         settings.setdefault(setting, {})[line.library] = None
     usual, *unusual = sorted(settings, key=lambda setting: -len(settings[setting]))
-    columns = "library,version,sampler,kind,verdict,checks passed,bound reached,finding"
+    columns = (
+        "library,version,sampler,kind,verdict,checks passed,bound reached,finding,not looked at"
+    )
     return PAGE.format(
         headline=f"{len(lines)} samplers and variants from {len(libraries)} libraries: {tally}.",
         settings=usual + "".join(f" ({', '.join(settings[s])}: {s})" for s in unusual),

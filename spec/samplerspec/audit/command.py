@@ -23,7 +23,8 @@ _Ending = Literal["audited", "unreadable", "interrupted"]
 
 
 def audit_command(paths: list[str], *, run: bool, claims: str | None, json_path: str | None) -> int:
-    files = documents(paths)
+    with interruptible():
+        files = documents(paths)
     if claims is not None and claims not in CHAPTERS:
         raise UsageError(f"there is no chapter {claims!r}; use one of {', '.join(CHAPTERS)}")
     check_outputs({AUDIT_JSON: json_path}, files)

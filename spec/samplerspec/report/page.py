@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader
 from samplerspec.report import claims, words
 from samplerspec.report.pictures import gauge, picture
 from samplerspec.report.run import TROUBLE, Record, Run, count, standing
-from samplerspec.report.scoreboard import Line, scoreboard
+from samplerspec.report.scoreboard import Line, left_out, scoreboard
 
 _SIGNS = {"pass": "✓", "fail": "✗", "error": "!", "inconclusive": "?", "expected": "e", "skip": "·"}
 
@@ -18,7 +18,9 @@ def runs_page(runs: list[Run]) -> str:
     for index, line in enumerate(lines):
         kinds[line.sampler["kind"]][index] = line
     counts = count([result for run in runs for result in run.results])
-    return _render("runs.html", runs=runs, lines=lines, kinds=kinds, counts=counts)
+    return _render(
+        "runs.html", runs=runs, lines=lines, kinds=kinds, counts=counts, left_out=left_out(runs)
+    )
 
 
 def claims_page(document: Record) -> str:

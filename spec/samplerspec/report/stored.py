@@ -6,6 +6,7 @@ from typing import Any
 
 from samplerspec.errors import UsageError
 from samplerspec.report.run import STANDINGS, Run, bare, unknown_sampler
+from samplerspec.report.upgrade import upgraded
 
 _NUMBER = int | float | None
 _TEXT = str | None
@@ -15,10 +16,18 @@ _RESULT = {
     **dict.fromkeys(("sampler", "check", "verdict", "message"), str),
     **dict.fromkeys(("explanation", "expected_failure", "replay"), _TEXT),
     "chain_steps": int,
+    "bound": _NUMBER,
+    "headline": bool,
+    "refusals": [str],
     "measurements": [{"key": str, **dict.fromkeys(_NUMBERS, _NUMBER)}],
     "figures": [{"title": str, "x_label": str, "y_label": str, "axes": str, "series": [_SERIES]}],
 }
-_SAMPLER = {"name": str, "kind": str, "libraries": dict, "traits": dict, "untested": [str]}
+_SAMPLER = {
+    **dict.fromkeys(("name", "kind"), str),
+    **dict.fromkeys(("libraries", "traits", "checks"), dict),
+    "source": _TEXT,
+    "untested": [str],
+}
 _RUN = {"versions": dict, "stale": dict, "samplers": [_SAMPLER], "results": [_RESULT]}
 
 
@@ -56,6 +65,8 @@ def _run(stored: dict[str, Any]) -> Run:
     for result in results:
         if result["verdict"] not in STANDINGS:
             raise ValueError(f"{result['verdict']!r} is no verdict")
+    pairs = zip(results, stored["results"], strict=True)
+    run.results = [result if "bound" in written else upgraded(result) for result, written in pairs]
     return run
 
 

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import StringIO
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from samplerspec.report import words
-from samplerspec.report.run import TROUBLE, Record, Run, count, id_of, standing
+from samplerspec.report.footer import ending
+from samplerspec.report.run import TROUBLE, Record, Run, id_of, standing
+from samplerspec.report.scoreboard import Line, left_out, scoreboard
 
 STYLES = {
     "pass": "green",
@@ -66,14 +69,16 @@ def progress(total: int) -> Iterator[Callable[[int, str], None]]:
 
 def show_run(console: Console, run: Run, verbose: bool = False) -> None:
     """Every check of a lone sampler, or a line for each of several; then whatever went wrong."""
-    samplers = run.by_sampler()
-    if verbose or len(samplers) == 1:
-        for name, results in samplers.items():
-            _show_checks(console, run.samplers[name], results)
-    elif samplers:
-        _show_samplers(console, run)
-    for results in samplers.values():
-        _show_trouble(console, results, verbose)
+    lines = scoreboard([run])
+    if verbose or len(lines) == 1:
+        for line in lines:
+            _show_checks(console, line)
+    elif lines:
+        _show_samplers(console, lines)
+    if names := left_out([run]):
+        console.print(words.printable(f"not run: {', '.join(names)}"), end="\n\n", soft_wrap=True)
+    for line in lines:
+        _show_trouble(console, line.results, verbose)
     troubled = [result for result in run.results if result["verdict"] in TROUBLE]
     if len(troubled) > _SCREENFUL:
         _recall_causes(console, troubled)
@@ -81,7 +86,7 @@ def show_run(console: Console, run: Run, verbose: bool = False) -> None:
         console.print(
             Text.assemble(("STALE", "yellow"), f"  {words.stale(key, why)}\n"), soft_wrap=True
         )
-    console.print(words.ending(run), style="bold", soft_wrap=True)
+    console.print(ending(run), style="bold", soft_wrap=True)
 
 
 def as_html(run: Run) -> str:
@@ -128,20 +133,35 @@ def _recall_causes(console: Console, troubled: list[Record]) -> None:
         console.print(words.printable(f"{name}: {cause}"), soft_wrap=True)
 
 
-def _show_checks(console: Console, sampler: Record, results: list[Record]) -> None:
-    show_heading(console, sampler)
+def _show_checks(console: Console, line: Line) -> None:
+    show_heading(console, line.sampler)
     table = grid("", "", "")
-    for result in results:
+    for result in line.results:
         said = result["message"] + " (approximate)" * (result["basis"] == "approximate")
         said = "see below" if result["verdict"] in TROUBLE else said
         table.add_row(badge(standing(result)), *map(words.printable, (result["check"], said)))
-    console.print(table, "")
+    console.print(table)
+    console.print(words.printable(line.summary), end="\n\n", soft_wrap=True)
 
 
-def _show_samplers(console: Console, run: Run) -> None:
-    table = grid("verdict", "sampler", "kind", "checks", "untested")
-    for name, results in run.by_sampler().items():
-        sampler, counts = run.samplers[name], count(results)
-        cells = name, sampler["kind"], words.tally(counts), ", ".join(sampler["untested"])
-        table.add_row(badge(next(iter(counts))), *map(words.printable, cells))
-    console.print(table, "")
+def _show_samplers(console: Console, lines: list[Line]) -> None:
+    """Laid out by hand, so that what was not looked at can run across the columns."""
+    headings = ["verdict", "sampler", "kind", "bound", "checks"]
+    rows = []
+    for line in lines:
+        about = map(words.printable, (line.sampler["name"], line.sampler["kind"]))
+        rows.append([line.verdict, *about, line.bound, words.tally(line.counts)])
+    widths = [max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)]
+
+    def aligned(row: list[str]) -> str:
+        return "  ".join(map(set_cell_size, row, widths)).rstrip()
+
+    console.print(aligned(headings), style="dim", soft_wrap=True)
+    for line, row in zip(lines, rows, strict=True):
+        text = Text(aligned(row))
+        text.stylize(STYLES[line.standing], 0, len(line.verdict))
+        console.print(text, soft_wrap=True)
+        if line.gaps:
+            indent = " " * (widths[0] + 4)
+            console.print(indent + words.printable(line.gaps), style="dim", soft_wrap=True)
+    console.print()

@@ -1,8 +1,9 @@
 """The sentences that all reports share."""
 
 import re
+from decimal import ROUND_CEILING, Context, Decimal
 
-from samplerspec.report.run import Record, Run, count, id_of, standing
+from samplerspec.report.run import Record, id_of, standing
 
 NAMES = {"expected": "expected failure"}
 _NOUNS = {
@@ -55,11 +56,14 @@ def stale(key: str, why: str) -> str:
     return printable(f"the expected failure {key} {why}; delete it")
 
 
-def ending(run: Run) -> str:
-    said = f"{tally(count(run.results))} (profile {run.profile}, seed {run.seed})"
-    if run.interrupted:
-        return f"interrupted after {said}"
-    return f"nothing was checked: {said}" if run.status == 2 else said
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def bound(result: Record) -> str:
+    """In per cent, to two digits. It is rounded up, so that it is never tighter than was shown."""
+    percent = Decimal(f"{100 * result['bound']:.6g}")  # without the noise of binary fractions
+    return f"±{Context(prec=2, rounding=ROUND_CEILING).normalize(percent):f}%"
 
 
 def number(value: float | None, digits: int = 5) -> str:

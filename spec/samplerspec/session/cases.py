@@ -16,6 +16,7 @@ from samplerspec.report.expected import Expectations, ExpectedFailures
 from samplerspec.report.run import SUITE_BUG, TROUBLE, Record, Run, after_error, is_adapter_error
 from samplerspec.runner import checks_of
 from samplerspec.session.job import describe, record_of, run_check
+from samplerspec.session.summary import note_of
 
 if TYPE_CHECKING:
     import pytest
@@ -90,6 +91,10 @@ class Case:
 
     def record(self) -> Record:
         return self.plan.run.annotate(record_of(self.result()), self.plan.expected)
+
+    def note(self) -> str | None:
+        """For the summary at the end of a pytest run, if the check has been run."""
+        return note_of(self.plan.run, self.record()) if self._result else None
 
     def marks(self) -> "list[pytest.MarkDecorator]":
         import pytest

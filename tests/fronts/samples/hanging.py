@@ -9,12 +9,16 @@ from pathlib import Path
 import samplerspec
 
 
-@samplerspec.sampler("overdamped")
-def in_python(target, x, *, steps, seed, step_size):
+def wait_for_a_child(record):
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
-    with Path("processes.txt").open("a") as processes:
+    with Path(record).open("a") as processes:
         print(os.getpid(), child.pid, file=processes)
     child.wait()
+
+
+@samplerspec.sampler("overdamped")
+def in_python(target, x, *, steps, seed, step_size):
+    wait_for_a_child("processes.txt")
 
 
 @samplerspec.sampler("overdamped")
