@@ -172,18 +172,34 @@ def test_a_stopped_audit_keeps_its_findings_so_far(start, folder):
     assert [each["rule"] for each in what_is_left(command, folder)["findings"]] == ["arithmetic"]
 
 
+STOPPED_CLAIMS = """
+import signal, sys
+from samplerspec.claims import review
+from samplerspec.cli import claims, main
+
+def stop():
+    signal.raise_signal(signal.SIGTERM)
+
+class Finalizer:
+    def __del__(self):
+        stop()
+
+def first_review(*arguments):
+    Finalizer()  # where the KeyboardInterrupt is dropped
+    return real_review(*arguments)
+
+def write_json(*arguments):
+    stop()
+    real_write(*arguments)
+
+real_review, review.review = review.review, first_review
+real_write, claims.write_json = claims.write_json, write_json
+sys.exit(main(["claims", "-k", "walk.lattice", "--json", "run.json"]))
+"""
+
+
 def test_stopped_claims_keep_the_claims_so_far(folder, python):
-    script = (
-        "import os, signal, sys\n"
-        "from samplerspec.claims import review\n"
-        "from samplerspec.cli import claims, main\n"
-        "def stop(): os.kill(os.getpid(), signal.SIGTERM)\n"
-        "reviews, write = [lambda *_: stop(), review.review], claims.write_json\n"
-        "review.review = lambda *given: reviews.pop()(*given)\n"
-        "claims.write_json = lambda *given: stop() or write(*given)\n"
-        "sys.exit(main(['claims', '-k', 'walk.lattice', '--json', 'run.json']))"
-    )
-    assert python("-c", script).status == 130
+    assert python("-c", STOPPED_CLAIMS).status == 130
     document = json.loads((folder / "run.json").read_text())
     assert (len(document["claims"]), document["interrupted"]) == (1, True)
 

@@ -39,10 +39,11 @@ def _review_all(expression: str | None, seed: int, profile: str) -> Record:
     ids = select(expression, list(catalogue()))
     claims: list[Record] = []
     try:
-        with progress(len(ids)) as show, interruptible():
+        with progress(len(ids)) as show:
             for id in ids:
                 show(len(claims), id)
-                claim = plain(asdict(review(id, seed, profile)))
+                with interruptible():
+                    claim = plain(asdict(review(id, seed, profile)))
                 claim["result"]["replay"] = command(["claims"], id, seed, profile)
                 claims.append(claim)
     except KeyboardInterrupt:

@@ -18,7 +18,6 @@ _PATIENCE = 30  # seconds. A command that has not ended by then is stuck, as on 
 @dataclass
 class _Request:
     made_at: float | None = None
-    pending: bool = False
     welcome: bool = False
 
 
@@ -28,7 +27,6 @@ _request = _Request()
 @contextmanager
 def handling_stops() -> Iterator[None]:
     """Take over the signals for one command. One that is ignored, as under nohup, stays so."""
-    _request.made_at, _request.pending = None, False
     heeded = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
     previous = {number: signal.signal(number, _on_signal) for number in heeded}
     try:
@@ -37,6 +35,7 @@ def handling_stops() -> Iterator[None]:
         for number, handler in previous.items():
             # After a request the process is ending, and a late repeat must not change its status.
             signal.signal(number, handler if _request.made_at is None else signal.SIG_IGN)
+        _request.made_at = None
 
 
 def interruptible() -> AbstractContextManager[None]:
@@ -63,13 +62,13 @@ def _welcoming(welcome: bool) -> Iterator[None]:
 
 def _on_signal(*_: object) -> None:
     if _request.made_at is None:
-        _request.made_at, _request.pending = monotonic(), True
+        _request.made_at = monotonic()
         _deliver()
     elif monotonic() - _request.made_at > _PATIENCE:
         raise KeyboardInterrupt
 
 
 def _deliver() -> None:
-    if _request.pending and _request.welcome:
-        _request.pending = False
+    """A request stands, since Python drops an exception that lands in a finalizer."""
+    if _request.made_at is not None and _request.welcome:
         raise KeyboardInterrupt
