@@ -99,9 +99,9 @@ def test_no_bound_is_printed_that_was_not_reached(shown, results):
 
 
 @pytest.mark.parametrize(
-    ("bound", "text"), [(0.0104, "±1.1%"), (0.07, "±7%"), (0.2, "±20%"), (1.23, "±130%")]
+    ("bound", "text"), [(0.00834, "±0.83%"), (0.07, "±7%"), (0.2, "±20%"), (1.23, "±120%")]
 )
-def test_a_bound_is_rounded_up(bound, text):
+def test_a_bound_has_two_digits_and_no_exponent(bound, text):
     assert words.bound({"bound": bound}) == text
 
 
@@ -112,9 +112,9 @@ def test_a_released_report_opens_with_its_bounds_and_refusals():
         "picky": "",
         "slow": "±53%",  # "is bounded to 52.2% only", though its interval is within 14%
         "weak": "",  # "does not bound where it would settle"
-        "euler_maruyama": "±4.7%",
-        "run_hmc": "±6.2%",
-        "probability_flow": "±14%",
+        "euler_maruyama": "±4.6%",
+        "run_hmc": "±6.1%",
+        "probability_flow": "±13%",
     }
     assert "refused: a box;" in lines["picky"].gaps
     assert lines["slow"].verdict == "pass (partial)"

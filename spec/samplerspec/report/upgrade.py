@@ -5,6 +5,7 @@ messages. The names and phrases here are that release's, and must not follow lat
 """
 
 import re
+from decimal import ROUND_CEILING, Context
 
 from samplerspec.report.run import Record
 
@@ -40,7 +41,10 @@ def _bound(result: Record) -> float | None:
         if re.fullmatch(keys, seen["key"]) and _is_bounded(seen)
         for end in ("low", "high")
     ]
-    errors += [float(percent) / 100 for percent in _LOOSELY_BOUNDED.findall(result["message"])]
+    if stated := _LOOSELY_BOUNDED.search(result["message"]):
+        # Reports show two digits, and rounding must not make it tighter than the message says.
+        percent = Context(prec=2, rounding=ROUND_CEILING).create_decimal(stated[1])
+        errors.append(float(percent) / 100)
     return max(errors, default=None)
 
 

@@ -1,7 +1,6 @@
 """The sentences that all reports share."""
 
 import re
-from decimal import ROUND_CEILING, Context, Decimal
 
 from samplerspec.report.run import Record, id_of, standing
 
@@ -61,9 +60,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def bound(result: Record) -> str:
-    """In per cent, to two digits. It is rounded up, so that it is never tighter than was shown."""
-    percent = Decimal(f"{100 * result['bound']:.6g}")  # without the noise of binary fractions
-    return f"±{Context(prec=2, rounding=ROUND_CEILING).normalize(percent):f}%"
+    """In per cent and to two digits, as in the result's own message."""
+    percent = float(f"{100 * result['bound']:.2g}")
+    return f"±{percent:g}%"
 
 
 def number(value: float | None, digits: int = 5) -> str:

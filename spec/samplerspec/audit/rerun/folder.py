@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from stat import S_ISREG
 from tempfile import TemporaryDirectory
 
 from samplerspec.errors import UsageError
@@ -39,9 +40,9 @@ class FolderCopy:
     """
 
     def __init__(self, original: Path, scratch: Path) -> None:
-        self.scratch = scratch
+        self.scratch, self._root = scratch, scratch / "copy"
         # Each original has a place of its own, so that files of one name are never confused.
-        parent = scratch / "copy" / sha256(bytes(original)).hexdigest()[:16]
+        parent = self._root / sha256(bytes(original)).hexdigest()[:16]
         self.folder = parent / (original.name or "root")
         self._places = {original: self.folder}  # of each real folder
         self._folders = {parent, self.folder}
@@ -51,8 +52,8 @@ class FolderCopy:
 
     def restore(self) -> None:
         """Undo whatever code has done to the copy, or make it for the first time."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self._remove_changes(self.scratch / "copy")
+        self._root.mkdir(exist_ok=True)
+        self._remove_changes(self._root)
         for folder in self._folders:
             folder.mkdir(parents=True, exist_ok=True)
         for link, folder in self._links.items():
@@ -71,10 +72,9 @@ class FolderCopy:
         waiting = deque(places)
         while waiting:
             folder = waiting.popleft()
-            for source in _worth_copying(folder):
+            for source, status in _worth_copying(folder):
                 place = places[folder] / source.name
-                if source.is_file():
-                    status = source.stat()
+                if S_ISREG(status.st_mode):
                     self._files[place] = source, _stamp(status)
                     size += status.st_size
                 elif source.resolve() in places:
@@ -101,14 +101,15 @@ class FolderCopy:
                 path.unlink()
 
 
-def _worth_copying(folder: Path) -> Iterator[Path]:
+def _worth_copying(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
     """Plain files and folders: no pipes, devices, broken links, histories or environments."""
-    with suppress(PermissionError), os.scandir(folder) as entries:
+    with suppress(FileNotFoundError, PermissionError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.name in _LEFT_OUT:
                 continue
-            if os.path.isfile(entry) or (os.path.isdir(entry) and not _is_environment(entry.path)):
-                yield Path(entry)
+            with suppress(OSError):  # it is out of reach, or has just been deleted
+                if entry.is_file() or (entry.is_dir() and not _is_environment(entry.path)):
+                    yield Path(entry), entry.stat()
 
 
 def _is_environment(folder: str) -> bool:
