@@ -40,6 +40,11 @@ def one_level_short(steps: int) -> list[tuple[int, int]]:
     return list(pairwise([*(1 + round((LEVELS - 1) * n / steps) for n in range(steps, 0, -1)), 0]))
 
 
+def stalls_at_seven(steps: int) -> list[tuple[int, int]]:
+    """At one small count the first level comes twice."""
+    return [(LEVELS, LEVELS)] * (steps == 7) + even(steps)
+
+
 def ddpm(
     model: Model,
     z: Array,
@@ -89,10 +94,23 @@ def multistep(model: Model, z: Array, *, steps: int, schedule: Schedule = even) 
     return z
 
 
+def smooth_multistep(model: Model, z: Array, *, steps: int, weight: float = 0.5) -> Array:
+    """The same on levels that are evenly spaced in ln sigma, and not rounded to a grid."""
+    levels = np.geomspace(80, 0.002, steps)
+    x, earlier = levels[0] * z, None
+    for now, then in pairwise(levels):
+        clean = guess = model.predict("sample", x, 1.0, now)
+        if earlier is not None:
+            guess = clean + weight * (clean - earlier)
+        x, earlier = guess + then / now * (x - guess), clean
+    return x
+
+
 ancestral = Twin("diffusion", "ancestral", ddpm)
 implicit = Twin("diffusion", "implicit", ddim)
 long_implicit = Twin("diffusion", "long_implicit", ddim, max_steps=LEVELS)
 second_order = Twin("diffusion", "multistep", multistep, max_steps=LEVELS)
+declared_second = Twin("diffusion", "smooth_multistep", smooth_multistep, order=2)
 
 FAULTS = [
     # diffusers' DDPM
@@ -114,6 +132,10 @@ FAULTS = [
     # diffusers' DDIM with trailing spacing
     implicit.fault("stride_rounded_down", "step-count", schedule=stride_rounded_down),
     long_implicit.fault("stride_rounded_down", "step-count", schedule=stride_rounded_down),
+    ancestral.fault("noise_strong", *WRONG_HEAT, spread=lambda beta: 1.05 * np.sqrt(beta)),
+    implicit.fault("constant_output", "clips-output", limit=0.0),
+    second_order.fault("nan_at_seven_steps", "diverges", "step-count", schedule=stalls_at_seven),
+    declared_second.fault("weight_high", "declared-order", weight=0.7),
     implicit.boast("as_second_order", "declared-order", order=2),
     # diffusers' DPM-Solver and UniPC
     second_order.fault("repeats_a_level", "step-count", "diverges", schedule=one_level_short),

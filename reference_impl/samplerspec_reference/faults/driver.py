@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from samplerspec_reference.faults.coordinates import standardised
-from samplerspec_reference.faults.twin import Change, Twin, fixed, same
+from samplerspec_reference.faults.twin import Change, Twin, eight_bits, fixed, same, times
 from samplerspec_reference.metropolis import hmc
 from samplerspec_reference.types import Array, Target
 
@@ -40,6 +40,28 @@ def drive(
     return standard.place(report(np.stack(path[-draws:], axis=1)))
 
 
+def in_one_coordinate(change: Change) -> Change:
+    def report(u: Array) -> Array:
+        return np.concatenate([u[..., :-1], change(u[..., -1:])], axis=-1)
+
+    return report
+
+
+def last_draw_throughout(u: Array) -> Array:
+    """What is kept when the state is appended to a list, and then updated in place."""
+    return u[:, -1:].repeat(u.shape[1], axis=1)
+
+
+def without_tails(u: Array) -> Array:
+    return np.asarray(u.clip(*np.quantile(u, [0.005, 0.995], axis=(0, 1))))
+
+
+def each_coordinate_shuffled(target: Target, *, chains: int, draws: int, seed: int) -> Array:
+    """Every marginal is right, and the dependence between them is lost."""
+    x = drive(target, chains=chains, draws=draws, seed=seed)
+    return np.random.default_rng(seed).permuted(x, axis=1)
+
+
 twin = Twin("driver", "drive", drive)
 
 FAULTS = [
@@ -48,6 +70,16 @@ FAULTS = [
     twin.fault("off_centre", "noise-has-mean", report=lambda u: u + 0.25),
     twin.fault("clips", "clips-output", "wrong-temperature", report=lambda u: u.clip(-2, 2)),
     twin.fault("stays_at_start", "never-moves", move=lambda target, u, rng: u, start=3**0.5),
+    twin.fault("repeats_one_point", "never-moves", report=last_draw_throughout),
+    twin.fault(
+        "one_coordinate_stuck", "frozen-direction", report=in_one_coordinate(last_draw_throughout)
+    ),
+    twin.fault("one_variance_low", report=in_one_coordinate(times(0.9**0.5))),
+    twin.fault("one_mean_off", report=in_one_coordinate(lambda u: u + 0.15)),
+    twin.fault("without_tails", "clips-output", report=without_tails),
+    twin.fault("one_without_tails", "clips-output", report=in_one_coordinate(without_tails)),
+    twin.replaced("coordinates_shuffled", each_coordinate_shuffled),
+    twin.fault("seed_of_eight_bits", "shared-noise", seed=eight_bits),
     # PyMC3
     twin.fault("identical_chains", "shared-noise", report=lambda u: u[:1].repeat(len(u), axis=0)),
     twin.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),

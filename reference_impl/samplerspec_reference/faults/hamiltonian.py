@@ -70,6 +70,7 @@ FAULTS = [
     ),
     plain.fault("mass_as_sd", *WRONG_MASS, "variance-as-sd", root=lambda m: m),
     plain.fault("momenta_for_inverse_mass", *WRONG_MASS, "mass-inverted", root=lambda m: m**-0.5),
+    plain.fault("sign_dropped", "force-sign", integrate=partial(verlet, pull=fixed(-1.0))),
     # Stan up to 2.18
     dense.fault("root_transposed", *WRONG_MASS, root=lambda m: square_root(m).T),
     # BlackJAX up to 0.9.6

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from samplerspec_reference.faults import noise as streams
-from samplerspec_reference.faults.twin import Leak, Twin, fixed, times
+from samplerspec_reference.faults.twin import Leak, Twin, eight_bits, fixed, times
 from samplerspec_reference.metropolis import accept, half_square
 from samplerspec_reference.types import Array, Target
 
@@ -33,6 +34,40 @@ def walk(
         moves = accepts(np.log(rng.random(len(x))), energy - proposed)
         x, energy = np.where(moves[:, None], y, x), np.where(moves, proposed, energy)
     leak.keep(energy)
+    return x
+
+
+def by_densities(target: Target, x: Array, *, steps: int, seed: int, step_size: float) -> Array:
+    """Compares exp(−U) itself, which is 0 once the energy passes 745."""
+    rng = np.random.default_rng(seed)
+    for _ in range(steps):
+        y = x + step_size * rng.standard_normal(x.shape)
+        moves = rng.random(len(x)) * np.exp(-target.energy(x)) < np.exp(-target.energy(y))
+        x = np.where(moves[:, None], y, x)
+    return x
+
+
+def hot_when_wide(target: Target, x: Array, *, steps: int, seed: int, step_size: float) -> Array:
+    """Takes another path through its code above 100 dimensions, where it runs 10% hot."""
+    kT = 1.1 if x.shape[1] > 100 else 1.0
+    given: dict[str, Any] = {"steps": steps, "seed": seed, "step_size": step_size}
+    return walk(target, x, accepts=lambda log_u, fall: log_u < fall / kT, **given)
+
+
+def greedy_when_late(target: Target, x: Array, *, steps: int, seed: int, step_size: float) -> Array:
+    """An annealing schedule, which nobody turned off, sets in after 2,000 steps."""
+    early = min(steps, 2000)
+    x = walk(target, x, steps=early, seed=seed, step_size=step_size)
+    given: dict[str, Any] = {"steps": steps - early, "seed": seed + 2**31, "step_size": step_size}
+    return walk(target, x, accepts=lambda log_u, fall: fall > 0, **given)
+
+
+def blind(target: Target, x: Array, *, steps: int, seed: int, step_size: float) -> Array:
+    """Samples the standard normal of its own example, whatever the target."""
+    rng = np.random.default_rng(seed)
+    for _ in range(steps):
+        y = x + step_size * rng.standard_normal(x.shape)
+        x = accept(rng, x, y, half_square(x) - half_square(y))
     return x
 
 
@@ -124,6 +159,12 @@ FAULTS = [
     ),
     rwm.fault("seeds_overlap", "shared-noise", noise=streams.seed_plus_step),
     rwm.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),
+    rwm.fault("seed_of_eight_bits", "shared-noise", seed=eight_bits),
+    rwm.fault("hundred_coordinates_only", "frozen-direction", noise=streams.first_hundred_only),
+    rwm.replaced("hot_above_100_dimensions", hot_when_wide, *WRONG_RULE),
+    rwm.replaced("density_underflows", by_densities, "energy-exponentiated", "accept-rule"),
+    rwm.replaced("anneals_late", greedy_when_late, "late-change", "accept-rule"),
+    rwm.replaced("never_calls_its_target", blind, "target-ignored"),
     rwm.fault("keeps_last_energy", "state-leaks", leak=Leak()),
     declared_rwm.fault(
         "variance_as_sd", "variance-as-sd", "declared-scheme", step_size=lambda h: h**2

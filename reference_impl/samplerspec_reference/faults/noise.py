@@ -1,7 +1,7 @@
 """Streams of noise, one array a step: the right one, and ways to get it wrong."""
 
 from collections.abc import Callable, Iterator
-from itertools import count, repeat
+from itertools import chain, count, islice, repeat
 
 import numpy as np
 
@@ -38,6 +38,16 @@ def same_each_block(seed: int, shape: Shape) -> Iterator[Array]:
 def seed_plus_step(seed: int, shape: Shape) -> Iterator[Array]:
     """Seed 43 replays seed 42 a step apart, as in ESPResSo."""
     return (next(fresh(counter, shape)) for counter in count(seed))
+
+
+def runs_out(steps: int) -> Noise:
+    """A store of noise that is drawn once, and read as zeros past its end."""
+    return lambda seed, shape: chain(islice(fresh(seed, shape), steps), repeat(np.zeros(shape)))
+
+
+def first_hundred_only(seed: int, shape: Shape) -> Iterator[Array]:
+    """A buffer of fixed length leaves the later coordinates without."""
+    return (z * (np.arange(shape[-1]) < 100) for z in fresh(seed, shape))
 
 
 def last_left_out(seed: int, shape: Shape) -> Iterator[Array]:

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from itertools import islice
 
 from samplerspec_reference.faults import noise as streams
-from samplerspec_reference.faults.twin import WRONG_HEAT, Twin, fixed, inverted, times
+from samplerspec_reference.faults.twin import (
+    WRONG_HEAT,
+    Change,
+    Twin,
+    eight_bits,
+    fixed,
+    inverted,
+    same,
+    times,
+)
 from samplerspec_reference.types import Array, Target
 
 
@@ -20,11 +29,12 @@ def brownian(
     pull: Callable[[float, float], float] = lambda h, zeta: h / zeta,
     variance: Callable[[float, float, float], float] = lambda h, kT, zeta: 2 * kT * h / zeta,
     noise: streams.Noise = streams.fresh,
+    force: Change = same,
 ) -> Array:
     """x′ = x − pull·∇U + √variance·z."""
     spread = variance(step_size, kT, friction) ** 0.5
     for z in islice(noise(seed, x.shape), steps):
-        x = x - pull(step_size, friction) * target.grad(x) + spread * z
+        x = x - pull(step_size, friction) * force(target.grad(x)) + spread * z
     return x
 
 
@@ -88,6 +98,10 @@ FAULTS = [
     twin.fault("seeds_overlap", "shared-noise", noise=streams.seed_plus_step),
     twin.fault("one_coordinate_cold", "frozen-direction", "no-noise", noise=streams.last_left_out),
     twin.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),
+    twin.fault("seed_of_eight_bits", "shared-noise", seed=eight_bits),
+    twin.fault("seed_of_six_digits", "shared-noise", seed=lambda seed: seed % 10**6),
+    twin.fault("noise_runs_out", "late-change", "no-noise", noise=streams.runs_out(1500)),
+    twin.fault("gradient_clipped", "gradient-clipped", force=lambda slope: slope.clip(-100, 100)),
     twin.boast("as_second_order", "declared-order", order=2),
     twin.replaced("half_steps_as_euler", in_half_steps, "declared-scheme", scheme="euler-maruyama"),
 ]

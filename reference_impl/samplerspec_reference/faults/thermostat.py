@@ -132,6 +132,10 @@ FAULTS = [
     langevin.fault("uncoupled", "no-noise", "not-canonical", rate=fixed(0.0)),
     langevin.fault("returns_input", "never-moves", "no-noise", steps=fixed(0)),
     langevin.fault("same_noise_each_system", "shared-noise", noise=streams.same_each_chain),
+    langevin.fault("noise_runs_out", "late-change", "no-noise", noise=streams.runs_out(4096)),
+    langevin.fault(
+        "weak_and_noiseless", "no-noise", "wrong-temperature", kT=fixed(0.0), rate=times(0.001)
+    ),
     # ASE's Langevin with fixcm, before and from 3.25
     langevin.fault("mean_kick_removed", *OFF_CENTRE, "mass-mishandled", centre=less_mean),
     langevin.fault("mean_kick_rescaled", *OFF_CENTRE, "mass-mishandled", centre=less_mean_scaled),

@@ -77,6 +77,10 @@ def same(value: Any) -> Any:
     return value
 
 
+def eight_bits(seed: int) -> int:
+    return seed % 256
+
+
 def one_fewer(count: int) -> int:
     return count - 1
 

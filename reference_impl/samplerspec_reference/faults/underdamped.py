@@ -35,6 +35,7 @@ def splitting(
     variance: Callable[[float, float, float], float] = lambda c, kT, m: (1 - c * c) * m * kT,
     noise: streams.Noise = streams.fresh,
     leak: Leak | None = None,
+    force: Change = same,
 ) -> State:
     """Drifts (A), kicks (B), and thermal steps (O) that keep the share c of the momentum."""
     leak = leak or Leak()
@@ -44,7 +45,7 @@ def splitting(
         if letter == "A":
             q = q + h / mass * p
         elif letter == "B":
-            p = p - h * pull(mass) * target.grad(q)
+            p = p - h * pull(mass) * force(target.grad(q))
         else:
             kept = exp(-rate(friction, mass) * h)
             p = kept * p + variance(kept, kT, mass) ** 0.5 * next(stream)
@@ -114,6 +115,8 @@ FAULTS = [
     split.fault("same_noise_each_step", "shared-noise", noise=streams.same_each_step),
     split.fault("same_noise_each_block", "shared-noise", noise=streams.same_each_block),
     split.fault("seeds_overlap", "shared-noise", noise=streams.seed_plus_step),
+    split.fault("noise_runs_out", "late-change", "no-noise", noise=streams.runs_out(8192)),
+    split.fault("gradient_clipped", "gradient-clipped", force=lambda slope: slope.clip(-1e4, 1e4)),
     split.fault("keeps_last_momentum", "state-leaks", leak=Leak()),
     baoab.fault("is_obabo", "declared-scheme", word="OBABO"),
     baoab.fault("is_aboba", "declared-scheme", word="ABOBA"),

@@ -26,7 +26,7 @@ _RINGS = "raise warmup, or draw the thermostat's own state from equilibrium"
 _WEAK = "couple it more strongly, or pass `rate` on to it"
 _USUAL_TIME = 2.0  # a longer relaxation is paid for with a wider bound
 _LEAST_FORGOTTEN = 0.1  # of its start, for a run to say where a thermostat would settle
-_SECOND_LOOK = 2500  # system-steps × t², for each longer run that is to repeat an error
+_SECOND_LOOK = 2500  # system-steps × t², for the run that outlasts a ringing
 _UNCOUPLED = 0.005  # of a start's excess energy: what the step's own error could take off
 
 
@@ -57,8 +57,8 @@ def _expect_temperature(
             limit = (4 * squares(wait, 4, systems) - squares(wait, 1, systems)) / 3
             yield mean(key, limit, kT, margin, margin / 5).bounding(1 / shown).saying(wording)
 
-        if wait == time:
-            return trial.repeat(experiment, dim, first=first, budget=budget)
+        if wait == time or not bath.remembers:
+            return trial.repeat(experiment, dim, first=first, budget=budget * time / wait)
         affordable = _SECOND_LOOK / trial.tolerance**2 / (5 * bath.steps(wait, step))
         return trial.repeat(experiment, dim, first=first // 4, budget=affordable)
 

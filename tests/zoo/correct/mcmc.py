@@ -169,3 +169,13 @@ def hmc_of_one_random_length(target, x, *, steps, seed, step_size):
     for length in rng.integers(1, 6, steps):
         x = hmc(target, x, steps=1, seed=rng, step_size=step_size, leapfrog_steps=length)
     return x
+
+
+@sampler("mcmc")
+def lazy_hmc(target, x, *, steps, seed, step_size, leapfrog_steps):
+    """Tries a move one time in twenty."""
+    rng, given = np.random.default_rng(seed), {"step_size": step_size}
+    for _ in range(steps):
+        awake = rng.random(len(x)) < 0.05
+        x[awake] = hmc(target, x[awake], steps=1, seed=rng, leapfrog_steps=leapfrog_steps, **given)
+    return x

@@ -135,3 +135,38 @@ def unadjusted_barker(target, x, *, steps, seed, step_size, kT):
 def undeclared_single_precision(target, x, *, steps, seed, step_size, kT):
     end = euler_maruyama(target, x, steps=steps, seed=seed, step_size=step_size, kT=kT)
     return end.astype(np.float32)
+
+
+@sampler("overdamped")
+def minibatch_langevin(target, x, *, steps, seed, step_size, kT):
+    """An unbiased gradient with 30% of noise."""
+    draw = normal(seed)
+    return walk(lambda x: target.grad(x) * (1 + 0.3 * draw(x.shape)), x, steps, step_size, kT, draw)
+
+
+@sampler("overdamped", gradient_noise=True, scheme="euler-maruyama", order=1)
+def sgld(target, x, *, steps, seed, step_size, kT):
+    """The gradient's noise does not vanish at the mode, and heats at order h."""
+    draw = normal(seed)
+    return walk(lambda x: target.grad(x) + 3 * draw(x.shape), x, steps, step_size, kT, draw)
+
+
+@sampler("overdamped")
+def jittered_langevin(target, x, *, steps, seed, step_size, kT):
+    """A chain's coordinates share each random step size."""
+    rng = np.random.default_rng(seed)
+    for _ in range(steps):
+        h = step_size * rng.uniform(0.7, 1.3, (len(x), 1))
+        x = walk(target.grad, x, 1, h, kT, rng.standard_normal)
+    return x
+
+
+@sampler("overdamped")
+def coloured_noise_langevin(target, x, *, steps, seed, step_size, kT):
+    """Each step keeps 0.6 of the last one's noise."""
+    draw = normal(seed)
+    z = 0.5 * draw(x.shape)
+    for _ in range(steps):
+        z = 0.6 * z + 0.4 * draw(x.shape)
+        x = x - step_size * target.grad(x) + (2 * kT * step_size) ** 0.5 * z
+    return x

@@ -111,3 +111,14 @@ def coin_flip_euler(target, q, p, *, steps, seed, step_size, kT, friction, mass)
         kick = np.sqrt(2 * friction * kT * h) * rng.choice([-1.0, 1.0], p.shape)
         q, p = q + h / mass * p, p - h * (target.grad(q) + friction / mass * p) + kick
     return q, p
+
+
+@sampler("underdamped", gradient_noise=True)
+def sghmc(target, q, p, *, steps, seed, step_size, kT, friction):
+    """With a gradient that has noise of its own, for which nothing is taken off."""
+    draw, h = normal(seed), step_size
+    for _ in range(steps):
+        slope = target.grad(q) + 2 * draw(q.shape)
+        p = p - h * (slope + friction * p) + np.sqrt(2 * friction * kT * h) * draw(p.shape)
+        q = q + h * p
+    return q, p

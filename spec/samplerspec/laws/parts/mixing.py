@@ -83,10 +83,10 @@ def expect_mixing(trial: Trial, target: Target) -> None:
 
     # A kernel that is only slow gets further in a longer run, and a frozen one does not.
     runs = setting, replace(setting, steps=_PATIENCE * setting.steps)
-    first, budget = 64 * trial.group, 8192 * trial.group
+    pairs, budget = 64 * trial.group, 8192 * trial.group
     trial.outlast(
         (
-            trial.repeat(partial(experiment, r), target.dim, first=first, budget=budget)
+            trial.repeat(partial(experiment, r), target.dim, first=pairs, budget=budget)
             for r in runs
         ),
         _SLOW,
