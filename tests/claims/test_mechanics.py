@@ -109,12 +109,13 @@ def test_a_correct_but_awkward_sampler_raises_no_alarm(adapter):
 def test_an_engine_without_a_cosine_skips_the_pendulum():
     def no_cosine(target, q, p, **given):
         if "cos" in target.expression("abcdefgh"):
-            raise NameError("cos")
+            raise ValueError("unknown function: cos")
         return leapfrog(target, q, p, **given)
 
     result = run("hamiltonian.pendulum.separatrix", integrator(no_cosine))
     assert result.verdict == "skip"
     assert "refused the pendulum" in result.message
+    assert result.refusals == ["the pendulum"]
 
 
 def leaky(target, q, p, *, steps, step_size):

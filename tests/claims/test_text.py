@@ -55,7 +55,7 @@ def test_a_print_is_an_interval_with_a_relation(printed, exact, error, relation,
     [("99.2%", None, "0.992"), ("−0.707", None, "-0.707"), ("600", "6.0e2", "6.0E+2")],
 )
 def test_a_print_keeps_its_precision(printed, reads, number):
-    assert str(Value("key", printed, (), reads=reads).number) == number
+    assert str(Value("key", printed, (), "literal", reads=reads).number) == number
 
 
 @pytest.mark.parametrize(

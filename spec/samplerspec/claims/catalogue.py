@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any, Literal
 
 Relation = Literal["=", ">", "<", "~"]
+Method = Literal["literal", "extrapolated", "derived", "theory"]
 
 
 @dataclass(frozen=True)
@@ -15,12 +16,15 @@ class Value:
     key: str
     printed: str
     at: tuple[str, ...]
+    method: Method
     worded: bool = False
     reads: str | None = None
     relation: Relation = "="
     unit: str | None = None
     of: str | None = None
     excuse: str | None = None
+    note: str | None = None
+    headline: str | None = None
 
     @property
     def number(self) -> Decimal:
@@ -39,6 +43,7 @@ class Entry:
     setup: str
     values: tuple[Value, ...]
     assumed: bool = False
+    headline: str | None = None
 
 
 @cache
@@ -49,6 +54,9 @@ def catalogue() -> dict[str, Entry]:
 
 
 def _entry(fields: dict[str, Any]) -> Entry:
-    values = tuple(Value(**value | {"at": tuple(value["at"])}) for value in fields["values"])
+    usual = {"method": fields.pop("method", None)}
+    values = tuple(
+        Value(**usual | value | {"at": tuple(value["at"])}) for value in fields["values"]
+    )
     fields.update(at=tuple(fields["at"]), values=values)
     return Entry(**fields)

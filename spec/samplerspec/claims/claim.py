@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any
 
 from samplerspec.checks.check import Check
 from samplerspec.checks.trial import Trial
+from samplerspec.claims.fairness import run_fairly
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def claim(
     """
 
     def register(experiment: Experiment) -> Experiment:
-        REGISTERED[id] = Claim(id, Check(f"claim.{id}", kind, experiment, needs), exact, on)
+        REGISTERED[id] = Claim(id, _check(id, kind, experiment, needs), exact, on)
         return experiment
 
     return register
@@ -62,10 +63,16 @@ def for_adapters(
     """Register what an adapter can run of a claim whose own experiment needs a routine."""
 
     def register(experiment: Experiment) -> Experiment:
-        ADAPTED.append(Check(f"claim.{id}", kind, experiment, needs))
+        ADAPTED.append(_check(id, kind, experiment, needs))
         return experiment
 
     return register
+
+
+def _check(id: str, kind: str | None, experiment: Experiment, needs: tuple[str, ...]) -> Check:
+    if kind is not None:
+        experiment = partial(run_fairly, experiment, needs)
+    return Check(f"claim.{id}", kind, experiment, needs)
 
 
 @cache

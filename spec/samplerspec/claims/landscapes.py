@@ -12,7 +12,15 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims import short_runs
-from samplerspec.claims.short_runs import REPLICATES, Effort, Lags, advance
+from samplerspec.claims.randomness import heating, require_independent_chains
+from samplerspec.claims.short_runs import (
+    REPLICATES,
+    Effort,
+    Lags,
+    advance,
+    jackknife,
+    leave_one_out,
+)
 from samplerspec.evidence.observations import Observation, mean, share
 from samplerspec.targets.shapes import Shape
 from samplerspec.targets.target import Target, flat
@@ -21,9 +29,16 @@ from samplerspec.theory.landscape import Motion
 
 Read = Callable[[Motion], Mapping[str, float]]
 
+SHARE_PER_KT = 0.5
+"""The most that a probability can change for each relative change in kT.
+
+It is the covariance of an event with U/kT, whose standard deviations are at most ½ and about 1.
+"""
+
 _STARTS = 512
 _BRIEF = 0.002  # the surveyed time × the fastest rate, over which a drift is as good as constant
 _GRID_ERROR = 5e-4  # of the trapezoid rule on the starts, as a share of kT
+_FAR_OFF = 4  # the factor in kT beyond which a barrier's exponential is no longer worth reading
 
 
 @dataclass(frozen=True)
@@ -41,9 +56,13 @@ class Landscape:
 
     @cached_property
     def rate(self) -> float:
-        """The fastest rate anywhere on it."""
+        """The fastest rate on it: of a change in the drift, or of the drift outrunning the noise.
+
+        The second is the rate at which a force that is noisy in proportion to its size heats.
+        """
         motion = self.motion(_STARTS)
-        return float(np.abs(np.gradient(motion.drift, motion.x)).max())
+        bending = np.abs(np.gradient(motion.drift, motion.x)).max()
+        return float(max(bending, np.mean(motion.drift**2) / motion.diffusion))
 
     @property
     def bath(self) -> dict[str, float]:
@@ -66,15 +85,18 @@ def survey(
     precision: float = 0.03,
     gain: float = 1.0,
     headline: bool = False,
+    thermal: bool = False,
 ) -> Motion | None:
     """Hold what `read` makes of the sampler's motion to what it makes of the true one.
 
     A declared scheme takes one step of `step_size`. Otherwise the steps are so small that the
     answer is the continuum's. `precision` is the tolerance on kT under the default profile, and
-    `gain` the most by which a reading magnifies an error in kT. Returns the mean motion seen.
+    `gain` the most by which a reading magnifies an error in kT. A `thermal` reading is itself a
+    temperature. Returns the mean motion seen.
     """
     if trial.ledger.verdict == "fail":
         return None
+    require_independent_chains(trial)
     dim = trial.dim(1024 if trial.slow else 1)
     precision *= min(trial.tolerance / 0.01, 1 if headline else 2)
     least = 4000 if headline else _STARTS
@@ -91,6 +113,7 @@ def survey(
         seen.setdefault(lags, []).extend(motions)
         brief = max(step * sum(lags) * landscape.rate, _BRIEF)
         slack = _GRID_ERROR + (0 if own_step else brief ** min(trial.traits.order or 1, 1))
+        slack += heating(trial, step, **landscape.bath)
 
         # These two name the fault, and hold where a reading would overflow.
         basics = {
@@ -103,17 +126,26 @@ def survey(
             key, tolerance = f"{name}: {what}", 3 * slack + effort.precision
             yield mean(key, ratios, 1.0, tolerance, 3 * slack).optional()
 
-        readings = [read(m) for m in motions if 0.25 < m.diffusion / true.diffusion < 4]
-        slack += (4 + 2 * gain) / effort.count  # a curved reading of a noisy replicate is biased
+        readings = _jackknifed(read, motions, true)
         for key, value in expected.items():
             allowance, margin = gain * abs(value) * np.array([slack, effort.precision])
-            values = [reading[key] for reading in readings]
-            yield mean(key, values, value, allowance + margin, allowance)
+            observation = mean(key, readings.get(key, []), value, allowance + margin, allowance)
+            yield observation.bounding() if thermal else observation
 
     short_runs.decide(trial, [(0, 1)] if own_step else short_runs.lags_to_try(trial), batch)
     last = seen[max(seen)]
     drift = np.mean([motion.drift for motion in last], axis=0)
     return Motion(true.x, drift, float(np.mean([motion.diffusion for motion in last])))
+
+
+def _jackknifed(read: Read, motions: list[Motion], true: Motion) -> dict[str, Array]:
+    """Each reading's values, or none where the diffusion is so far off that one could overflow."""
+    drifts = leave_one_out(np.array([motion.drift for motion in motions]))
+    diffusions = leave_one_out(np.array([motion.diffusion for motion in motions]))
+    if not np.all(np.abs(np.log(diffusions / true.diffusion)) < np.log(_FAR_OFF)):
+        return {}
+    readings = [read(Motion(true.x, *pair)) for pair in zip(drifts, diffusions, strict=True)]
+    return {key: jackknife([reading[key] for reading in readings]) for key in readings[0]}
 
 
 def _small_step(trial: Trial, landscape: Landscape, lags: Lags, dim: int) -> float:

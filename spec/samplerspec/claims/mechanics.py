@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import reference
-from samplerspec.errors import AdapterRaised, NotApplicable
-from samplerspec.evidence.observations import Observation, equal, reported
+from samplerspec.claims.fairness import WIDEST_BOUND
+from samplerspec.errors import NotApplicable
+from samplerspec.evidence.observations import Observation, equal
 from samplerspec.targets.pendulum import Pendulum
 from samplerspec.targets.shapes import Harmonic, HeavyTailed, Shape, Skewed
 from samplerspec.targets.target import Target
@@ -18,6 +19,9 @@ from samplerspec.theory.oscillator import step_matrix
 
 STRIDE = 50
 """Steps in one call. Few distinct counts mean few compilations for a JAX adapter."""
+
+PENDULUM = "the pendulum"
+"""The set-up that an engine without a cosine refuses."""
 
 _MOST_SLOW_CHAINS = 8
 _target = cache(Target)
@@ -49,11 +53,8 @@ def advance(
 
 
 def swing(trial: Trial, states: ArrayLike, step_size: float, steps: int = STRIDE) -> Array:
-    """Advance pendulums, if the adapter's engine knows the cosine."""
-    try:
-        return advance(trial, states, step_size, steps, Pendulum())
-    except AdapterRaised as error:
-        raise NotApplicable(f"refused the pendulum ({error})") from error
+    """Advance pendulums. Call it within `trial.may_refuse(PENDULUM)`."""
+    return advance(trial, states, step_size, steps, Pendulum())
 
 
 def path(move: Callable[[Array], Array], start: ArrayLike, moves: int) -> Array:
@@ -122,11 +123,27 @@ def agree(
         yield equal(key, value, exact[key], rounding * size, allowance * size)
 
 
+def step_error(step_size: float) -> float:
+    """What one step of a first-order method may get wrong on the unit oscillator: twice Euler."""
+    return 2 * step_size**2
+
+
+def judge_step(trial: Trial, step_size: float) -> None:
+    """Hold a step of an unnamed scheme to the exact flow, or standing still would keep energy."""
+    errors = own_matrix(trial, step_size) - step_matrix(None, step_size)
+    key = f"error of one step of {step_size}"
+    trial.expect(equal(key, errors, 0, slack(trial), step_error(step_size)))
+
+
 def judge_area(trial: Trial, matrix: Array, step_size: float) -> None:
     """Record det J of one step on the unit oscillator."""
     measured, traits = float(np.linalg.det(matrix)), trial.traits
     if not (traits.scheme or traits.symplectic):
-        trial.expect(reported("determinant", measured, 1.0))
+        if step_error(step_size) > WIDEST_BOUND:
+            raise NotApplicable(
+                f"at a step of {step_size}, only a scheme or symplectic fixes det J"
+            )
+        trial.expect(equal("determinant", measured, 1.0, slack(trial), step_error(step_size)))
         return
     exact = 1.0 if traits.symplectic else np.linalg.det(step_matrix(traits.scheme, step_size))
     seen = equal("determinant", measured, exact, slack(trial))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from samplerspec.checks.perform import perform
 from samplerspec.checks.result import Result
 from samplerspec.claims import all_claims
-from samplerspec.claims.catalogue import Relation, Value, catalogue
+from samplerspec.claims.catalogue import Method, Relation, Value, catalogue
 from samplerspec.claims.claim import reference
 from samplerspec.claims.text import Text, judge_value
 from samplerspec.evidence.tally import Verdict
@@ -16,12 +16,15 @@ class ValueReport:
     key: str
     printed: str
     exact: float
-    measured: float | None  # None where there is nothing to run
+    measured: float | None  # None if the method is "theory", or if a failure came first
+    method: Method
     text: Text
     at: tuple[str, ...]
     unit: str | None
     relation: Relation
     excuse: str | None  # the looser sense in which a mismatched print is true
+    note: str | None  # for an erratum, what the text claims and why it is off
+    headline: str | None  # its label in the summary of the headline claims, if it is shown there
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class ClaimReport:
     statement: str
     setup: str
     assumed: bool
+    headline: str | None  # the title of the headline claim that this is, or is part of
     verdict: Verdict
     message: str
     result: Result
@@ -49,6 +53,7 @@ def review(claim_id: str, seed: int = 0, profile: str = "default") -> ClaimRepor
         entry.statement,
         entry.setup,
         entry.assumed,
+        entry.headline,
         result.verdict,
         result.message,
         result,
@@ -58,14 +63,18 @@ def review(claim_id: str, seed: int = 0, profile: str = "default") -> ClaimRepor
 
 def _value(claim_id: str, value: Value, measured: dict[str, float]) -> ValueReport:
     judged = judge_value(claim_id, value)
+    seen = measured.get(value.key, measured.get(value.of or value.key))
     return ValueReport(
         value.key,
         value.printed,
         judged.exact,
-        measured.get(value.key, measured.get(value.of or value.key)),
+        None if value.method == "theory" else seen,
+        value.method,
         judged.text,
         value.at,
         value.unit,
         value.relation,
         judged.excuse,
+        value.note,
+        value.headline,
     )

@@ -10,6 +10,7 @@ from math import ceil
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
@@ -28,10 +29,21 @@ _BATCHED_WORK = 3200  # numbers that a batched adapter steps, for each chain-ste
 
 def advance(trial: Trial, runs: Sequence[tuple[Target, Array]], **given: Any) -> list[Array]:
     """Run separable targets from states of shape (1 or 2, numbers), all on the same seeds."""
+    batch = _BATCH // 8 if trial.traits.warmup else _BATCH  # long calls can afford less padding
+    return _in_batches(trial, runs, batch, given)
+
+
+def advance_far(trial: Trial, target: Target, states: Array, **given: Any) -> Array:
+    """One run as in `advance`, of so many steps that padding would cost more than a new shape."""
+    return _in_batches(trial, [(target, states)], states.shape[1], given)[0]
+
+
+def _in_batches(
+    trial: Trial, runs: Sequence[tuple[Target, Array]], batch: int, given: dict[str, Any]
+) -> list[Array]:
     if not given["steps"]:
         return [states for _, states in runs]
     dim, size = runs[0][0].dim, runs[0][1].shape[1]
-    batch = _BATCH // 8 if trial.traits.warmup else _BATCH  # long calls can afford less padding
     chains = ceil((size if trial.slow else batch) / dim)
     shape = ceil(size / (chains * dim)), chains, dim
     batches = [np.stack([np.resize(row, shape) for row in states], axis=1) for _, states in runs]
@@ -108,6 +120,21 @@ def decide(
 
     if not any(trial.ledger.shortcut(stream(lags)) for lags in ladder[:-1]):
         trial.ledger.settle([stream(ladder[-1])])
+
+
+def leave_one_out(replicates: Array) -> Array:
+    """The mean of all replicates along the first axis, and then the mean without each in turn."""
+    total, count = replicates.sum(axis=0), len(replicates)
+    return np.concatenate([total[None] / count, (total - replicates) / (count - 1)])
+
+
+def jackknife(readings: ArrayLike) -> Array:
+    """From readings of `leave_one_out`, values that stand in for the replicates' own.
+
+    A reading is a curved function, so scatter in the force or the step would bias those.
+    """
+    whole, *parts = np.asarray(readings)
+    return np.asarray(len(parts) * whole - (len(parts) - 1) * np.array(parts))
 
 
 def found(trial: Trial, key: str) -> np.float64:

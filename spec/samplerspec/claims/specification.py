@@ -18,26 +18,47 @@ What three textbook chapters claim: ch06 (Hamiltonian mechanics), ch14 (Langevin
 ch14t (a revised section on temperature). `ch14:5` is line 5 of ch14. Each of these {claims} claims
 is a test, and [claims.md](claims.md) says how their {values} printed values are judged.
 
+A value's method says how `samplerspec claims` measures it on the reference samplers: `literal` is
+the text's experiment at its own length, `extrapolated` comes from short runs, `derived` is computed
+from something else that was measured, and `theory` runs nothing.
+
 Do not edit this page. It is written by
 `python -m samplerspec.claims.specification docs/specification.md`.
 """
-_COLUMNS = "| printed | exact | text | lines |\n|---|---|---|---|---|"
+_COLUMNS = "| value | printed | exact | text | method | lines |"
 
 
 def page() -> str:
     entries = catalogue().values()
     values = [(entry, value) for entry in entries for value in entry.values]
-    blocks = [_PREFACE.format(claims=len(entries), values=len(values)).strip(), "## Errata"]
-    errata = (
-        _row(entry, value, f"{entry.id}/{value.key}")
+    blocks = [_PREFACE.format(claims=len(entries), values=len(values)).strip()]
+    blocks += ["## Headline claims", "\n".join(_headlines())]
+    errata = [
+        _row(entry, value, f"{entry.id}/{value.key}") + f" {_literal(value.note or '')} |"
+        for text in ("wrong", "loose")
         for entry, value in values
-        if judge_value(entry.id, value).text != "ok"
-    )
-    blocks.append("\n".join([f"| value {_COLUMNS}", *errata]))
+        if judge_value(entry.id, value).text == text
+    ]
+    blocks += ["## Errata", _table(f"{_COLUMNS} note |", errata)]
     for topic in dict.fromkeys(entry.topic for entry in entries):
         blocks.append(f"## {topic}")
         blocks += [block for entry in entries if entry.topic == topic for block in _section(entry)]
     return "\n\n".join(blocks) + "\n"
+
+
+def _headlines() -> Iterator[str]:
+    links: dict[str, list[str]] = {}
+    for entry in catalogue().values():
+        if entry.headline:
+            anchor = entry.id.replace(".", "")
+            links.setdefault(entry.headline, []).append(f"[{entry.id}](#{anchor})")
+    for title, parts in links.items():
+        yield f"- {title}: {', '.join(parts)}"
+
+
+def _table(heading: str, rows: list[str]) -> str:
+    rule = "|---" * (heading.count("|") - 1) + "|"
+    return "\n".join([heading, rule, *rows])
 
 
 def _section(entry: Entry) -> Iterator[str]:
@@ -51,7 +72,7 @@ def _section(entry: Entry) -> Iterator[str]:
     ]
     yield "\n".join(facts)
     if entry.values:
-        yield "\n".join([f"| value {_COLUMNS}", *(_row(entry, v, v.key) for v in entry.values)])
+        yield _table(_COLUMNS, [_row(entry, value, value.key) for value in entry.values])
 
 
 def _row(entry: Entry, value: Value, name: str) -> str:
@@ -59,8 +80,8 @@ def _row(entry: Entry, value: Value, name: str) -> str:
     unit = f" {value.unit}" if value.unit else ""
     printed = f"{value.relation} {value.printed}".removeprefix("= ")
     exact = _digits(judged.exact, value.number) + f" ± {judged.error:.2g}" * (judged.error > 1e-12)
-    text = judged.text + f": {judged.excuse}" * bool(judged.excuse)
-    return f"| `{name}` | {_literal(printed)} | {exact}{unit} | {text} | {', '.join(value.at)} |"
+    cells = f"`{name}`", _literal(printed), exact + unit, judged.text, value.method
+    return f"| {' | '.join(cells)} | {', '.join(value.at)} |"
 
 
 def _digits(exact: float, printed: Decimal) -> str:

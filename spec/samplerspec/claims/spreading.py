@@ -7,6 +7,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.claims.randomness import heating, require_independent_chains
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.intervals import NormalVariance
 from samplerspec.evidence.observations import Observation, variance
@@ -31,7 +32,8 @@ def rms(
 ) -> Observation:
     """The root mean square of centred normals. The margins are shares of their variance."""
     margins = expected * (tolerance + allowance) / 2, expected * allowance / 2
-    return Observation(key, values.ravel(), _NormalSpread(1.5 * tolerance), expected, *margins)
+    seen = Observation(key, values.ravel(), _NormalSpread(1.5 * tolerance), expected, *margins)
+    return seen.bounding(gain=2)
 
 
 def pooled(trial: Trial, wanted: int = 128) -> int:
@@ -44,6 +46,7 @@ def pooled(trial: Trial, wanted: int = 128) -> int:
 
 def pool(trial: Trial, dim: int, observe: Callable[[int], Observation]) -> None:
     """Measure one quantity in batches of one shape, so that an adapter compiles once."""
+    require_independent_chains(trial)
     draws = 2**10 if trial.slow else 2**15
     trial.measure(lambda chains: [observe(chains)], dim, first=max(draws // dim, 2))
 
@@ -78,6 +81,7 @@ def free_spread(
         # A scheme may have a time scale of its own, so go for a shorter time and scale up.
         shorter = min(1.0, SMALL_STEP * steps * bath.get("friction", 1.0) / time)
         time, unit = time * shorter, unit / sqrt(shorter)
+    allowance += heating(trial, time / steps, **bath)
 
     def observe(chains: int) -> Observation:
         start = np.zeros((chains, dim))

@@ -13,11 +13,19 @@ from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims import short_runs
 from samplerspec.claims.claim import Sampled
-from samplerspec.claims.short_runs import REPLICATES, Effort, Lags, advance
+from samplerspec.claims.randomness import heating, require_independent_chains
+from samplerspec.claims.short_runs import (
+    REPLICATES,
+    Effort,
+    Lags,
+    advance,
+    jackknife,
+    leave_one_out,
+)
 from samplerspec.claims.spreading import SMALL_STEP
 from samplerspec.evidence.observations import Observation, mean, variance
 from samplerspec.targets.target import Target, flat, gaussian
-from samplerspec.theory.spring import Moments, Spring
+from samplerspec.theory.spring import Moments, Q, Spring
 
 ALLOWANCE = 2
 """Without a scheme, the relative error allowed is this multiple of (step × rate)^order."""
@@ -27,6 +35,7 @@ FAINT = 1e-6
 
 _NUDGE = 0.1  # small, so that a tamed force is still linear
 _AT_REST = 1e-5  # what counts as zero in a run without noise
+_MOST_DIM = 256  # up to here, a call of a one-chain adapter costs little more than for one number
 
 
 @dataclass(frozen=True)
@@ -36,11 +45,13 @@ class Reading:
     read: Callable[[Moments], Array]
     scale: float = 0.0  # what its error is measured against, if it is near zero itself
     ideal: float | None = None  # report it as this, times its ratio to the finite step's value
+    of: int = Q  # the state that a literal run takes it from
+    signed: bool = False  # whether it is a mean, and not a variance or a mean square
 
 
 def temperature(run: Spring, of: int = 0) -> Reading:
     """The kT that a settled variance stands for, given the scheme's own step bias."""
-    return Reading(lambda moments: moments.variance(of), ideal=run.kT)
+    return Reading(lambda moments: moments.variance(of), ideal=run.kT, of=of)
 
 
 VARIANCE = Reading(Moments.variance)
@@ -61,15 +72,14 @@ def follow(
     """Hold each reading to its exact value. A `headline` gets the profile's full tolerance."""
     if trial.ledger.verdict == "fail":
         return
-    floor = _AT_REST if run.kT == 0 and not run.noise else 0.0
-    run = _in_small_steps(trial, _within_contract(trial, run))
-    scheme, reach = trial.traits.scheme, run.step_size * run.rate
-    # Taming by the norm and accepting all coordinates at once both err more as dimensions grow.
-    dim = trial.dim((256 if scheme else min(max(round(1 / reach), 8), 256)) if trial.slow else 1)
+    require_independent_chains(trial)
+    at_rest = floor(run)
+    run = _in_small_steps(trial, within_contract(trial, run))
+    scheme, reach, dim = trial.traits.scheme, run.step_size * run.rate, dim_for(trial, run)
+    allowed = slack(trial, run) + heating(trial, run.step_size, run.kT, run.friction)
     precision, work = (trial.tolerance, 1500) if headline else (3 * trial.tolerance, 350)
     effort = Effort.within(trial, precision, work, dim, least=32)
     probe = _Probe.of(trial, run, dim, effort.count)
-    slack = 30 * trial.rounding + (0 if scheme else _step_error(trial, run))
     ladder = short_runs.lags_to_try(trial)
     if trial.traits.warmup * reach > 2:  # the first lag would have forgotten its start
         ladder = [(0, ladder[0][1])]
@@ -79,19 +89,49 @@ def follow(
         last_resort = lags != ladder[0] and lags == ladder[-1]
         exact, measured = whole.moments(scheme), probe.moments(whole, lags, last_resort)
         for key, reading in readings.items():
-            values, expected = reading.read(measured), float(reading.read(exact))
+            values, expected = jackknife(reading.read(measured)), float(reading.read(exact))
             if reading.ideal is not None:
                 values, expected = values * reading.ideal / expected, reading.ideal
-            allowance = slack * abs(expected) + floor
-            margin = effort.precision * max(abs(expected), reading.scale) + floor
-            yield mean(key, values, expected, allowance + margin, allowance)
+            allowance = allowed * abs(expected) + at_rest
+            margin = effort.precision * max(abs(expected), reading.scale) + at_rest
+            seen = mean(key, values, expected, allowance + margin, allowance)
+            yield seen if reading.signed or at_rest else seen.bounding()
 
     short_runs.decide(trial, ladder, batch)
     if short_runs.can_run_literally(trial):
         _literally(trial, run, probe, next(iter(readings)))
 
 
-def _within_contract(trial: Trial, run: Spring) -> Spring:
+def floor(run: Spring) -> float:
+    """The absolute error that is allowed, which is none unless the run comes to rest."""
+    return _AT_REST if run.kT == 0 and not run.noise else 0.0
+
+
+def slack(trial: Trial, run: Spring) -> float:
+    """The relative error that rounding may leave, and the step of a scheme that is not named."""
+    return 30 * trial.rounding + (0 if trial.traits.scheme else _step_error(trial, run))
+
+
+def dim_for(trial: Trial, run: Spring) -> int:
+    """How many independent springs ride in one chain."""
+    if not trial.slow:
+        return trial.dim(1)
+    if trial.traits.scheme:
+        return trial.dim(_MOST_DIM)
+    # Taming by the norm and accepting all coordinates at once both err more as dimensions grow.
+    reach = run.step_size * run.rate
+    return trial.dim(min(max(round(1 / reach), 8), _MOST_DIM))
+
+
+def well(run: Spring, dim: int) -> Target:
+    return gaussian(dim, scale=run.stiffness**-0.5) if run.stiffness else flat(dim)
+
+
+def setting(run: Spring) -> dict[str, Any]:
+    return {name: getattr(run, name) for name in ("step_size", "kT", "friction", "mass")}
+
+
+def within_contract(trial: Trial, run: Spring) -> Spring:
     """An adapter is promised positive friction and kT, so it gets faint ones for none."""
     precise = trial.traits.scheme and trial.traits.dtype == "float64"
     # Schemes that subtract nearly equal exponentials lose every digit at a fainter friction.
@@ -139,9 +179,8 @@ class _Probe:
 
     @classmethod
     def of(cls, trial: Trial, run: Spring, dim: int, count: int) -> "_Probe":
-        target = gaussian(dim, scale=run.stiffness**-0.5) if run.stiffness else flat(dim)
-        given = {name: getattr(run, name) for name in ("step_size", "kT", "friction", "mass")}
-        return cls(trial, target, given, short_runs.replays(trial, dim, **given), count)
+        given = setting(run)
+        return cls(trial, well(run, dim), given, short_runs.replays(trial, dim, **given), count)
 
     def quiet(self, last_resort: bool) -> tuple[dict[str, Any], int]:
         """The setting in which to read the force, and how many numbers a replicate then needs."""
@@ -153,7 +192,7 @@ class _Probe:
         return self.given | {"kT": kT}, count
 
     def after(self, steps: int, size: int, last_resort: bool) -> tuple[Array, Array, Array]:
-        """For each replicate: the map of that many steps, and its noise's covariance and mean."""
+        """The map of that many steps, and its noise's covariance and mean, by `leave_one_out`."""
         quiet, few = self.quiet(last_resort)
         starts = _NUDGE * np.eye(size + 1, size, k=-1)[:, :, None] * np.ones(REPLICATES * few)
         runs = [(self.target, start) for start in starts]
@@ -164,7 +203,8 @@ class _Probe:
         (ends,) = advance(self.trial, [(self.target, origin)], steps=steps, **self.given)
         noise = ends.reshape(size, REPLICATES, self.count)
         covariance = np.einsum("irn,jrn->rij", noise, noise) / self.count
-        return response.T / _NUDGE, covariance, noise.mean(axis=-1).T[..., None]
+        matrix, offset = response.T / _NUDGE, noise.mean(axis=-1).T[..., None]
+        return leave_one_out(matrix), leave_one_out(covariance), leave_one_out(offset)
 
     def moments(self, run: Spring, lags: Lags, last_resort: bool) -> Moments:
         size = len(run.start)

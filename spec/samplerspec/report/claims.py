@@ -7,7 +7,7 @@ from rich.text import Text
 
 from samplerspec.report import words
 from samplerspec.report.run import TROUBLE, Record, count
-from samplerspec.report.terminal import badge, grid, show_failure
+from samplerspec.report.terminal import badge, show_failure
 
 _TEXT_STYLES = {"ok": "green", "loose": "yellow", "wrong": "bold red"}
 
@@ -17,6 +17,19 @@ def by_topic(document: Record) -> dict[str, list[Record]]:
     for claim in document["claims"]:
         topics.setdefault(claim["topic"], []).append(claim)
     return topics
+
+
+def headlines(document: Record) -> dict[str, list[Record]]:
+    """The claims that make up each headline, by its title."""
+    titles: dict[str, list[Record]] = {}
+    for claim in document["claims"]:
+        if claim["headline"]:
+            titles.setdefault(claim["headline"], []).append(claim)
+    return titles
+
+
+def headline_values(claim: Record) -> list[Record]:
+    return [value for value in claim["values"] if value["headline"]]
 
 
 def errata(document: Record) -> list[tuple[Record, Record]]:
@@ -54,11 +67,13 @@ def ending(document: Record) -> str:
 def show_claims(console: Console, document: Record, verbose: bool) -> None:
     for topic, claims in by_topic(document).items():
         _show_topic(console, topic, claims, verbose)
-    if errata(document):
-        _show_errata(console, errata(document))
     for claim in document["claims"]:
         if claim["verdict"] in TROUBLE:
             show_failure(console, claim["result"])
+    if headlines(document):
+        _show_headlines(console, headlines(document))
+    if errata(document):
+        _show_errata(console, errata(document))
     console.print(ending(document), style="bold", soft_wrap=True)
 
 
@@ -76,7 +91,7 @@ def _show_topic(console: Console, topic: str, claims: list[Record], verbose: boo
 
     lines = [Text(topic, "bold underline")]
     if len(cells) > 1:
-        lines.append(Text(f"{line(headings)}text", "dim"))
+        lines.append(Text(f"{line(headings)}text   method", "dim"))
     for claim in claims:
         lines.append(Text.assemble(badge(claim["verdict"]), f"  {claim['id']}"))
         if verbose or not claim["values"]:
@@ -84,16 +99,41 @@ def _show_topic(console: Console, topic: str, claims: list[Record], verbose: boo
         if verbose:
             lines.append(Text(f"      {claim['setup']}\n      {claim['message']}", "dim"))
         for value, row in zip(claim["values"], rows[claim["id"]], strict=True):
-            lines.append(Text.assemble(line(row), _judgement(value)))
+            lines.append(Text.assemble(line(row), _judgement(value), "  ", _method(value)))
+    console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
+
+
+def _show_headlines(console: Console, titles: dict[str, list[Record]]) -> None:
+    """A line for each labelled value, or the first finding of a claim that prints none."""
+
+    def columns(label: str, printed: str, exact: str, measured: str) -> str:
+        return f"{label:30} {printed:>10} {exact:>10} {measured:>10}  "
+
+    headings = f"      {columns('', 'printed', 'exact', 'measured')}method"
+    lines = [Text("headline claims", "bold underline"), Text(headings, "dim")]
+    for title, claims in titles.items():
+        lines.append(Text(title, "bold"))
+        for claim in claims:
+            verdict = Text.assemble(badge(claim["verdict"]), "  ")
+            if not claim["values"]:
+                lines.append(verdict + claim["message"].split(";")[0])
+            for value in headline_values(claim):
+                row = columns(value["headline"], *three_ways(value))
+                lines.append(Text.assemble(verdict, row, _method(value)))
     console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
 
 
 def _show_errata(console: Console, pairs: list[tuple[Record, Record]]) -> None:
-    table = grid("text", "where", "value", "printed", "exact", "note")
+    lines = [
+        Text("errata", "bold underline"),
+        Text("prints that theory does not bear out; they fail no claim", "dim"),
+    ]
     for claim, value in pairs:
-        cells = ", ".join(value["at"]), f"{claim['id']} {name(value)}", *three_ways(value)[:2]
-        table.add_row(_judgement(value), *cells, value["excuse"] or "")
-    console.print(Text("errata", "bold underline"), table, "")
+        printed, exact, _ = three_ways(value)
+        where = f"  {', '.join(value['at'])}  {claim['id']} {name(value)}"
+        lines.append(Text.assemble(_judgement(value), f"{where}: printed {printed}, exact {exact}"))
+        lines.append(Text(f"       {value['note']}"))
+    console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
 
 
 def name(value: Record) -> str:
@@ -101,4 +141,8 @@ def name(value: Record) -> str:
 
 
 def _judgement(value: Record) -> Text:
-    return Text(value["text"], _TEXT_STYLES[value["text"]])
+    return Text(f"{value['text']:5}", _TEXT_STYLES[value["text"]])
+
+
+def _method(value: Record) -> Text:
+    return Text(value["method"], "dim")

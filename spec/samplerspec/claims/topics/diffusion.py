@@ -10,6 +10,7 @@ from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, for_adapters, reference
+from samplerspec.claims.randomness import heating
 from samplerspec.claims.spreading import EULER, pooled
 from samplerspec.evidence.observations import Observation, equal, mean, variance
 from samplerspec.targets.models import Model
@@ -82,7 +83,7 @@ def settles(trial: Trial, target: Target, start: Target, time: float, steps: int
     """
     steps = trial.steps(steps)
     multiple = 1 if trial.traits.scheme else 2 + 2 * sqrt(target.dim)
-    allowance = multiple * target.curvature * time / steps
+    allowance = multiple * target.curvature * time / steps + heating(trial, time / steps)
 
     def run(chains: int) -> Seen:
         x = trial.run(target, start.draw(trial.rng, chains), steps=steps, step_size=time / steps)

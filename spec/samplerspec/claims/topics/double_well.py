@@ -40,7 +40,8 @@ def boltzmann(trial: Trial) -> None:
         law = Landscape(SHAPE, 3.0, kT).motion().equilibrium()
         for name, of in OBSERVABLES.items():
             key = f"{name}-kt{kT}"
-            trial.expect(equal(key, law.mean(of), boltzmann_values()[key], rounding=1e-5))
+            exact = boltzmann_values()[key]
+            trial.expect(equal(f"{key} at zero flux", law.mean(of), exact, rounding=1e-5))
 
 
 def looks(motion: Motion) -> Looks:

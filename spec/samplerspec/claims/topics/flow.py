@@ -10,6 +10,7 @@ from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.fairness import WIDEST_BOUND, skip_if_undecided
 from samplerspec.claims.mechanics import agree, scattered, slack, stray, volume_factor
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean
@@ -22,6 +23,8 @@ SPIRAL = np.array([[-1.0, 2.0], [-2.0, -1.0]])
 ROTATION = (SPIRAL - SPIRAL.T) / 2
 STEPS = 32
 CALLS = 48
+WIDEST = WIDEST_BOUND * abs(SPIRAL.trace())  # error in a log density that a pass may leave open
+MORE_PROBES = "average more probes, or draw them for each point"
 
 
 def allowance(trial: Trial) -> float:
@@ -44,7 +47,8 @@ def log_density(
     # adapter's own and may be skewed, so it sets both the bound reached and part of the allowance.
     changes = [change(2 if trial.slow else 64) for _ in range(CALLS)]
     scatter, error = float(np.std(changes)), allowance(trial) + slack(trial)
-    return mean(key, changes, expected, 2 * error + 2.5 * scatter, error + scatter / 2)
+    tolerance = min(2 * error + 2.5 * scatter, WIDEST)
+    return mean(key, changes, expected, tolerance, error + scatter / 2)
 
 
 @claim("flow.log-density-trace", kind="flow", on="flows.continuous_flow")
@@ -63,6 +67,7 @@ def log_density_trace(trial: Trial) -> None:
 
     if trial.takes("seed"):
         trial.expect(*is_minus_log_det(reach=0.5))
+        skip_if_undecided(trial, MORE_PROBES)
     else:
         for_all(trial, 5, reach=between(0.3, 3))(is_minus_log_det)
 
@@ -87,6 +92,7 @@ def linear_log_density(trial: Trial) -> None:
         equal("area-factor", np.linalg.det(images), area, slack(trial), area * allowance(trial)),
         log_density(trial, "rotation-trace", rotation, start, exact["rotation-trace"]),
     )
+    skip_if_undecided(trial, MORE_PROBES)
 
 
 @cache

@@ -13,6 +13,7 @@ from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
 from samplerspec.claims.mechanics import (
+    PENDULUM,
     STRIDE,
     advance,
     agree,
@@ -134,6 +135,11 @@ def pendulum_energies() -> dict[str, float]:
     on="integrators.runge_kutta",
 )
 def separatrix(trial: Trial) -> None:
+    with trial.may_refuse(PENDULUM):
+        push_towards_the_top(trial)
+
+
+def push_towards_the_top(trial: Trial) -> None:
     step, pushes = 0.02, 2 + 0.1 * chebpts2(8)
     angle, p = path(lambda state: swing(trial, state, step), (0 * pushes, pushes), 4)[..., -1]
     # Near the top, θ − π + p grows like eᵗ, and so its sign tells which way the pendulum falls.

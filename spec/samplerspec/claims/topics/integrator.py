@@ -1,8 +1,9 @@
 """Explicit Euler inflates area and energy. Leapfrog and symplectic Euler keep the area.
 
 Any integrator runs these experiments. It is held to the exact figures of the scheme that it
-declares, and to unit area and a bounded energy if it declares itself symplectic. Otherwise its
-figures are only reported, since nothing obliges an integrator to keep either.
+declares, and to unit area and a bounded energy if it declares itself symplectic. Otherwise one
+step is held to the exact flow, and its long runs are only reported, since nothing obliges an
+integrator to keep either.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +22,7 @@ from samplerspec.claims.mechanics import (
     agree,
     anharmonic,
     judge_area,
+    judge_step,
     literal,
     own_matrix,
     path,
@@ -54,7 +56,9 @@ def judge(
     exact = figures(step_matrix(trial.traits.scheme, step_size))
     if trial.traits.scheme:
         trial.expect(*agree(measured, exact, rounding))
-    elif trial.traits.symplectic:  # its error does not grow with time
+        return
+    judge_step(trial, step_size)
+    if trial.traits.symplectic:  # its error does not grow with time
         trial.expect(*agree(measured, exact, rounding, stray(trial, step_size, time=0)))
     else:
         trial.expect(*(reported(key, value, exact[key]) for key, value in measured.items()))
@@ -78,17 +82,19 @@ def plot_energy(trial: Trial, states: Array, stride: int) -> None:
 def run_for_1000_steps(trial: Trial) -> Figures:
     states = path(lambda state: advance(trial, state, 0.1), RELEASED, 1000 // STRIDE)
     plot_energy(trial, states, STRIDE)
-    return {f"energy-{steps}": energy(states[:, steps // STRIDE]).item() for steps in (100, 1000)}
+    # The figures come from unbroken runs, in which a method can go wrong late.
+    ends = {steps: advance(trial, RELEASED, 0.1, steps) for steps in (100, 1000)}
+    return {f"energy-{steps}": energy(end).item() for steps, end in ends.items()}
 
 
 def blowup(matrix: Array) -> Figures:
     gain = float(np.linalg.det(matrix)) - 1
-    return {"initial-energy": float(energy(RELEASED)), "area-gain": gain, **energies(matrix)}
+    return {"area-gain": gain, **energies(matrix)}
 
 
 @claim(
     "integrator.euler.energy-blowup",
-    cache(lambda: printed(blowup, "euler", 0.1)),
+    cache(lambda: {"initial-energy": float(energy(RELEASED)), **printed(blowup, "euler", 0.1)}),
     kind="integrator",
     on="integrators.euler",
 )

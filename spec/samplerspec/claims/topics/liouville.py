@@ -12,6 +12,7 @@ from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
 from samplerspec.claims.mechanics import (
+    PENDULUM,
     STRIDE,
     agree,
     anharmonic,
@@ -71,6 +72,11 @@ def exact_outline() -> dict[str, float]:
 def patch_shape(trial: Trial) -> None:
     if (trial.traits.order or 1) < 2:
         raise NotApplicable("below a declared order of 2, the patch may drift over the separatrix")
+    with trial.may_refuse(PENDULUM):
+        follow_the_patch(trial)
+
+
+def follow_the_patch(trial: Trial) -> None:
     step = 10 / (8 * STRIDE)
     states = path(lambda edges: swing(trial, edges, step), boundary(24), 16)
     patches = [states[..., stride] for stride in (0, 8, 16)]
@@ -105,7 +111,6 @@ def damped_area(trial: Trial) -> None:
 
 @claim("liouville.pendulum.period-grows", kind="integrator", on="integrators.runge_kutta")
 def period_grows(trial: Trial) -> None:
-    @for_all(trial, 6, energy=between(-0.9, 0.6))
     def with_energy(energy: float) -> Iterator[Observation]:
         energies = np.array([energy, energy + 0.2])
         quarter = float(pendulum.period(energy)) / 4
@@ -114,6 +119,9 @@ def period_grows(trial: Trial) -> None:
         allowance = stray(trial, 2.3 / STRIDE, 2.3)  # 2.3 is the longest quarter tried
         yield equal("period over 4K(k)", lower / (4 * quarter), 1, slack(trial), allowance)
         yield at_least("gain in period with 0.2 more energy", higher - lower, 0.05)
+
+    with trial.may_refuse(PENDULUM):
+        for_all(trial, 6, energy=between(-0.9, 0.6))(with_energy)
 
 
 @claim("liouville.divergence-sets-area-rate")

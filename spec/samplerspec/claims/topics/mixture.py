@@ -10,9 +10,17 @@ from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.landscapes import Landscape, survey, transition_matrix
+from samplerspec.claims.landscapes import Landscape, long_run_dim, survey, transition_matrix
+from samplerspec.claims.randomness import heating
 from samplerspec.claims.rerun import as_precisely, proportion, rerun
-from samplerspec.claims.short_runs import can_run_literally, found, restate, takes_plain_steps
+from samplerspec.claims.short_runs import (
+    advance_far,
+    can_run_literally,
+    found,
+    restate,
+    takes_plain_steps,
+)
+from samplerspec.claims.springs import ALLOWANCE
 from samplerspec.evidence.observations import Observation, equal, mean, share
 from samplerspec.targets.shapes import DoubleWell, Mixture
 from samplerspec.targets.target import ramp
@@ -24,6 +32,7 @@ overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama")
 MODES = Mixture(right=0.8, offset=2.0, width=0.5)
 VALLEY, WIDE = Landscape(MODES, reach=4.5), Landscape(MODES, reach=6.5)
 CHAINS, STEP, TIMES = 10_000, 0.01, (20, 2000)
+ESCAPE_CHAINS, ESCAPE_STEPS = 1024, 4000  # a tenth of the mean wait, in which about 90 get across
 
 
 def crossing_times(motion: Motion) -> dict[str, float]:
@@ -66,6 +75,35 @@ def count_transitions(trial: Trial) -> None:
     trial.ledger.settle([(experiment(16) for _ in range(64))])
 
 
+@cache
+def escaped_share(steps: int) -> float:
+    """Of chains from the left mode, the share that is right of 0 after that many steps."""
+    start, step = VALLEY.motion().stepped(STEP, start=(-2.01, -1.99))
+    return float(advance(start.mass, step, steps - 1) @ (start.x > 0))
+
+
+def watch_escapes(trial: Trial) -> None:
+    """One run with every step taken. It is coarse, but sees a sampler that goes wrong late."""
+    if (dim := long_run_dim(trial)) is None:
+        trial.notes.append("extrapolated from short runs alone, since long ones are too slow")
+        return
+    steps = trial.steps(ESCAPE_STEPS)
+    key, expected = f"share that escapes in {steps:,} steps", escaped_share(steps)
+    # An error in kT, or in the force, changes the rate by its exponential times the barrier.
+    error = 0.0 if trial.traits.scheme else ALLOWANCE * STEP / MODES.width**2
+    allowance = expected * np.expm1(height_values()["noise0"] * (error + heating(trial, STEP)))
+    starts = np.full((1, ESCAPE_CHAINS), -2.0)
+
+    def experiment() -> Iterator[Observation]:
+        ends = advance_far(trial, VALLEY.target(dim), starts, steps=steps, step_size=STEP)
+        escaped = np.where(np.isfinite(ends), ends > 0, np.nan)
+        yield share(key, escaped, expected, allowance + expected, allowance).optional()
+
+    trial.ledger.settle([(experiment() for _ in range(16))])
+    if trial.ledger.verdict != "fail":
+        trial.notes.append(f"the {key} is {found(trial, key):.2g}, against {expected:.2g}")
+
+
 @overdamped("mixture.first-passage", first_passage_values)
 def first_passage(trial: Trial) -> None:
     """Over a barrier of 8 kT, a time good to 10% takes a temperature good to about 1%."""
@@ -74,6 +112,8 @@ def first_passage(trial: Trial) -> None:
     restate(trial, "lower-bound", shorter, first_passage_values()["lower-bound"])
     if takes_plain_steps(trial) and trial.ledger.verdict != "fail":
         count_transitions(trial)
+    if trial.ledger.verdict != "fail":
+        watch_escapes(trial)
     if seen and seen.diffusion > 0:
         true, some = VALLEY.motion(len(seen.x)), slice(48, -48, 8)
         trial.plot(
@@ -159,7 +199,7 @@ def target(trial: Trial) -> None:
 
     def experiment(count: int) -> Iterator[Observation]:
         draws = MODES.draw(trial.rng, (count,), kT=1.0)
-        yield share("right-mass", draws > 0, exact["right-mass"], trial.tolerance)
+        yield share("right-mass of exact draws", draws > 0, exact["right-mass"], trial.tolerance)
 
     trial.measure(experiment)
     # Under a unit force and no noise, the distance moved is the time that a step stands for.
@@ -186,7 +226,7 @@ def barrier_midpoint(trial: Trial) -> None:
     """−ln p against the work done against the score."""
     motion = VALLEY.motion()
     for key, value in rises(*np.interp([-2, 0, 2], motion.x, motion.energy())).items():
-        trial.expect(equal(key, value, midpoint_values()[key], rounding=1e-4 * value))
+        trial.expect(equal(f"{key} as work", value, midpoint_values()[key], 1e-4 * value))
 
 
 SMOOTHINGS = {"noise0": 0.0, "noise0.5": 0.5, "noise1": 1.0}
@@ -210,4 +250,4 @@ def barrier_height(trial: Trial) -> None:
         if noise:
             law = law.step(lambda x: x, noise, onto=cells(-10, 10, 0.005))
         height = barrier(-np.log(law.mass[np.abs(law.x) < 4]))
-        trial.expect(equal(key, height, height_values()[key], rounding=1e-3))
+        trial.expect(equal(f"{key} by convolution", height, height_values()[key], rounding=1e-3))

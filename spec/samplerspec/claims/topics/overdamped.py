@@ -9,6 +9,7 @@ from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim
 from samplerspec.claims.landscapes import (
+    SHARE_PER_KT,
     Landscape,
     boltzmann_law,
     long_run_dim,
@@ -16,6 +17,8 @@ from samplerspec.claims.landscapes import (
     shares_below,
     survey,
 )
+from samplerspec.claims.literal import follow_literally
+from samplerspec.claims.randomness import heating, require_independent_chains
 from samplerspec.claims.springs import (
     FAINT,
     VARIANCE,
@@ -58,11 +61,11 @@ def opening_values(noise: str) -> dict[str, Sampled]:
 
 
 def run_opening(trial: Trial, noise: str) -> None:
+    take = follow if noise == "none" else follow_literally
     for eta, run in opening_runs(noise).items():
         # Lopsided noise shifts the mean by 1/η times its own, so the mean is the harder to pin.
-        centre = Reading(Moments.mean, scale=(max(run.kT, FAINT) / eta) ** 0.5)
-        readings = {f"variance-eta{eta}": VARIANCE, f"mean-eta{eta}": centre}
-        follow(trial, run, readings, headline=noise != "none")
+        centre = Reading(Moments.mean, scale=(max(run.kT, FAINT) / eta) ** 0.5, signed=True)
+        take(trial, run, {f"variance-eta{eta}": VARIANCE, f"mean-eta{eta}": centre})
 
 
 @overdamped("overdamped.noise-scaling.no-noise", partial(opening_values, "none"), needs=("kT",))
@@ -134,10 +137,12 @@ def fokker_planck(trial: Trial) -> None:
     """A flat histogram on its way into two wells, long before it has settled."""
     if (dim := long_run_dim(trial)) is None:
         raise NotApplicable("long runs need a batched adapter, or a scheme and 512 dimensions")
+    require_independent_chains(trial)
     well = Landscape(DoubleWell(), reach=2.0, **trial.given(kT=0.7, friction=2.0))
     motion, step = well.motion(160), 0.002 * well.friction
     flat = Density.of(lambda x: np.abs(x) < 1, motion.x)
     allowance = 0.2 * step * well.shape.curvature / well.friction
+    allowance += SHARE_PER_KT * heating(trial, step, **well.bath)
 
     for steps in map(trial.steps, (20, 100)):
         law = motion.spread(flat, steps * step)
@@ -169,10 +174,11 @@ def stationary_boltzmann(trial: Trial) -> None:
     if dim := long_run_dim(trial):
         law = boltzmann_law(shape, kT)
         given = {"step_size": 0.015 * well.friction, "steps": 400}  # six relaxation times
+        allowance = 0.2 * 0.015 * shape.curvature
+        allowance += SHARE_PER_KT * heating(trial, given["step_size"], **well.bath)
 
         def experiment(chains: int) -> Iterator[Observation]:
             ends = run_from_uniform(trial, well, dim, 0.5, chains, **given)
-            allowance = 0.2 * 0.015 * shape.curvature
             return shares_below("share", ends, law, (-1.3, -0.6, 0.0, 0.6, 1.3), allowance)
 
         trial.measure(experiment, first=8192, budget=2**17)

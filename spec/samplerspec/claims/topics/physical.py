@@ -10,6 +10,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.randomness import heating
 from samplerspec.claims.rerun import ratio_terms
 from samplerspec.claims.spreading import EULER, free_spread, pool, pooled, rms
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
@@ -129,6 +130,7 @@ def ballistic_crossover(trial: Trial) -> None:
         law = linear.underdamped(scheme, 0.0, time / steps, **bath).repeated(steps)
         speed = sqrt(law.spread(np.diag([0.0, thermal]))[0, 0]) / time
         allowance = 0.0 if scheme else 2 * max(memories, 1) / steps
+        allowance += heating(trial, time / steps, bath["kT"], bath["friction"])
         p = trial.rng.normal(0, sqrt(thermal), (chains, dim))
         q, _ = trial.run(flat(dim), 0 * p, p, steps=steps, step_size=time / steps, **bath)
         key = f"rms speed over {memories} m/ζ"

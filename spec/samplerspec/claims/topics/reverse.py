@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
+from samplerspec.claims.fairness import WIDEST_BOUND, skip_if_undecided
 from samplerspec.claims.rerun import as_precisely, proportion, rerun, std_terms
 from samplerspec.claims.spreading import pooled
 from samplerspec.claims.topics.diffusion import TIME, standard_normal
@@ -109,6 +110,7 @@ def recovers_the_modes(trial: Trial) -> None:
 
     Starting from pure noise moves a mean by at most start_snr × the data's rms, in standard
     deviations. The steps may leave 10/steps of one, and thrice what halving their number changes.
+    Only an error beyond those fails, and only one within WIDEST_BOUND standard deviations passes.
     """
     dim, steps = pooled(trial, 256), min(trial.traits.max_steps, 250)
     modes = (1 - DATA.right, DATA.right), (-DATA.offset, DATA.offset), (DATA.width, DATA.width)
@@ -116,6 +118,9 @@ def recovers_the_modes(trial: Trial) -> None:
     data = Density.of(lambda x: np.exp(-DATA.energy(np, x)), cells(-6, 6, 0.02))
     known = summary(data, draws=1)
     slack = trial.traits.start_snr * sqrt(data.mean(np.square)) + 10 / steps
+
+    widest = {key: WIDEST_BOUND * value.error for key, value in known.items()}
+    widest["abs-std"] = WIDEST_BOUND / 2 * known["abs-std"].exact  # that share of the variance
 
     z = trial.rng.standard_normal((chains, dim))
     coarse, fine = (terms(trial.run(model, z, steps=n)) for n in (max(steps // 2, 1), steps))
@@ -125,10 +130,12 @@ def recovers_the_modes(trial: Trial) -> None:
         x = trial.run(model, trial.rng.standard_normal((chains, dim)), steps=steps)
         for key, values in terms(x).items():
             allowance = slack * known[key].error + 3 * change[key]
-            tolerance = allowance + 0.15 * known[key].error
-            yield mean(key, values, known[key].exact, tolerance, allowance)
+            tolerance = min(allowance + 0.15 * known[key].error, widest[key])
+            seen = mean(key, values, known[key].exact, tolerance, allowance)
+            yield seen.bounding(gain=2) if key == "abs-std" else seen
 
     trial.measure(run, dim, first=chains, budget=16 * chains)
+    skip_if_undecided(trial, "raise max_steps, or start from more noise and lower start_snr")
 
 
 for_adapters("diffusion.reverse.sde", "diffusion", needs=("seed",))(recovers_the_modes)

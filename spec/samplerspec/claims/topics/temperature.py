@@ -10,6 +10,7 @@ from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
 from samplerspec.claims.landscapes import Landscape, survey
+from samplerspec.claims.literal import follow_literally
 from samplerspec.claims.short_runs import found, restate
 from samplerspec.claims.springs import (
     VARIANCE,
@@ -34,10 +35,15 @@ def virial(key: str, shape: Shape, motion: Motion) -> dict[str, float]:
 @overdamped("temperature.formula")
 def formula(trial: Trial) -> None:
     asked, seen = [], []
-    for a, sigma, stiffness in ((0.01, 0.3, 1.0), (0.001, 0.01, 4.0), (0.2, 0.5, 0.1)):
+    sharply = partial(follow, headline=True)
+    for a, sigma, stiffness, take in (
+        (0.01, 0.3, 1.0, follow_literally),  # as long as the opening experiment
+        (0.001, 0.01, 4.0, sharply),
+        (0.2, 0.5, 0.1, sharply),
+    ):
         key = f"kT at a = {a}, σ = {sigma} on a spring"
         run = Spring.descent(a, sigma, stiffness=stiffness)
-        follow(trial, run, {key: temperature(run)}, headline=True)
+        take(trial, run, {key: temperature(run)})
         asked.append(run.kT)
         seen.append(found(trial, key))
     for a, sigma, shape, reach in (
@@ -47,7 +53,7 @@ def formula(trial: Trial) -> None:
     ):
         key, kT = f"kT at a = {a}, σ = {sigma} on {type(shape).__name__}", sigma**2 / (2 * a)
         read = partial(virial, key, shape)
-        survey(trial, Landscape(shape, reach, kT), read, step_size=a, precision=0.01)
+        survey(trial, Landscape(shape, reach, kT), read, step_size=a, precision=0.01, thermal=True)
         asked.append(kT)
         seen.append(found(trial, key))
     if trial.ledger.verdict != "fail":

@@ -11,7 +11,9 @@ from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim
-from samplerspec.claims.landscapes import boltzmann_law, long_run_dim, shares_below
+from samplerspec.claims.landscapes import SHARE_PER_KT, boltzmann_law, long_run_dim, shares_below
+from samplerspec.claims.literal import follow_literally
+from samplerspec.claims.randomness import heating
 from samplerspec.claims.short_runs import advance, found, restate
 from samplerspec.claims.springs import Reading, follow, temperature
 from samplerspec.evidence.observations import Observation, equal, mean
@@ -24,7 +26,7 @@ underdamped = partial(
 )
 
 RULE, CHAINS = "symplectic-euler", 20_000
-SQUARES = {"p2": Reading(lambda m: m.square(P)), "q2": Reading(lambda m: m.square(Q))}
+SQUARES = {"p2": Reading(lambda m: m.square(P), of=P), "q2": Reading(lambda m: m.square(Q))}
 
 
 def oscillator(friction: float, noise: float) -> Spring:
@@ -56,22 +58,23 @@ def squares(run: Spring) -> dict[str, Sampled]:
     lambda: {**squares(FRICTION_ONLY), "temperature": FRICTION_ONLY.kT},
 )
 def friction_only(trial: Trial) -> None:
-    follow(trial, FRICTION_ONLY, SQUARES | {"temperature": Reading(lambda m: m.variance(P))})
+    follow_literally(trial, FRICTION_ONLY, SQUARES)
+    follow(trial, FRICTION_ONLY, {"temperature": Reading(lambda m: m.variance(P))})
 
 
 @underdamped("underdamped.oscillator.noise-only", partial(squares, NOISE_ONLY))
 def noise_only(trial: Trial) -> None:
-    follow(trial, NOISE_ONLY, SQUARES, headline=True)
+    follow_literally(trial, NOISE_ONLY, SQUARES)
 
 
 @underdamped("underdamped.oscillator.matched", partial(squares, MATCHED), needs=("friction",))
 def matched(trial: Trial) -> None:
-    follow(trial, MATCHED, SQUARES, headline=True)
+    follow_literally(trial, MATCHED, SQUARES)
 
 
 @underdamped("underdamped.oscillator.mismatched", partial(squares, MISMATCHED))
 def mismatched(trial: Trial) -> None:
-    follow(trial, MISMATCHED, SQUARES, headline=True)
+    follow_literally(trial, MISMATCHED, SQUARES)
 
 
 NOMINAL = {"matched": MATCHED, "mismatched": MISMATCHED}
@@ -95,13 +98,16 @@ def stationary_boltzmann(trial: Trial) -> None:
     shape, step = DoubleWell(height=0.25, tilt=0.3), 0.04
     law, target = boltzmann_law(shape, bath["kT"]), Target("shallow double well", shape, dim)
     error = step * shape.curvature / bath["friction"]
+    heat = heating(trial, step, bath["kT"], bath["friction"])
 
     def experiment(chains: int) -> Iterator[Observation]:
         at_rest = np.zeros((2, chains))
         ((q, p),) = advance(trial, [(target, at_rest)], steps=300, step_size=step, **bath)
-        yield from shares_below("share of q", q, law, (-1.3, -0.6, 0.0, 0.6, 1.3), error / 3)
+        cuts = -1.3, -0.6, 0.0, 0.6, 1.3
+        yield from shares_below("share of q", q, law, cuts, error / 3 + SHARE_PER_KT * heat)
         kinetic = p**2 / (bath["mass"] * bath["kT"])
-        yield mean("⟨p²⟩/m kT in a double well", kinetic, 1.0, 2 * error + 0.1, 2 * error)
+        key, allowance = "⟨p²⟩/m kT in a double well", 2 * error + heat
+        yield mean(key, kinetic, 1.0, allowance + 0.1, allowance).bounding()
 
     trial.measure(experiment, first=8192, budget=2**17)
 
@@ -168,7 +174,8 @@ def free_diffusion_limit(trial: Trial) -> None:
         long = replace(run, time=40 / run.friction)
         follow(trial, long, {key: Reading(Moments.variance, ideal=exact[key])})
     thrown = replace(FREE["zeta0.5"], time=exact["memory-time"], start=(0.0, 1.0))
-    follow(trial, thrown, {"momentum left after m/ζ": Reading(lambda m: m.path[..., P])})
+    momentum = Reading(lambda m: m.path[..., P], signed=True)
+    follow(trial, thrown, {"momentum left after m/ζ": momentum})
     memory = -thrown.time / np.log(found(trial, "momentum left after m/ζ"))
     restate(trial, "memory-time", memory, exact["memory-time"])
 
@@ -185,7 +192,7 @@ def friction_limits(trial: Trial) -> None:
         instant = Spring(1, time=1, start=(0.0, 3.0), friction=friction, stiffness=0).moments(None)
         yield equal("an instant of it: ⟨p²⟩", instant.square(P), 1)
 
-    position = Reading(lambda m: m.path[..., Q])
+    position = Reading(lambda m: m.path[..., Q], signed=True)
     follow(trial, Spring(0.01, 0.8, (1.0, 0.0), kT=0, friction=0), {"q without friction": position})
     heavy = Spring(0.001, time=20, start=(1.0, 0.0), friction=20)
     spread = Reading(Moments.variance)

@@ -59,7 +59,7 @@ def crowd(trial: Trial) -> None:
             for stride in [1] * (n - before) if trial.profile == "deep" else [n - before]:
                 position += walk(trial, walkers, stride)
             x, y = position
-            yield as_precisely(f"msd-n{n}", x * x + y * y, known[f"msd-n{n}"])
+            yield as_precisely(f"msd-n{n}", x * x + y * y, known[f"msd-n{n}"]).bounding()
             for site, column in SITES.items():
                 key, there = f"{site}-n{n}", (x == column) & (y == 0)
                 if known[key].exact:
@@ -151,7 +151,8 @@ def variance_adds(trial: Trial) -> None:
                 "lopsided": wander(lambda: trial.rng.exponential(size=walkers) - 1, n) ** 2,
             }
             for name, square in squares.items():
-                yield mean(f"mean square of {n} {name} steps", square, n, 10 * trial.tolerance * n)
+                key = f"mean square of {n} {name} steps"
+                yield mean(key, square, n, 10 * trial.tolerance * n).bounding()
 
     trial.measure(run, first=20_000)
 

@@ -1,0 +1,67 @@
+"""What keeps a claim's verdict fair, in either direction, to a sampler that the text never met."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from samplerspec.checks.trial import Trial
+from samplerspec.checks.wording import message
+from samplerspec.claims.memory import relaxation
+from samplerspec.errors import NotApplicable, Undecided
+from samplerspec.evidence.ledger import Ledger
+
+WIDEST_BOUND = 0.25
+"""The largest relative error that a pass may leave open.
+
+The text's own steps need most of it: explicit Euler, which is correct, ends a fifth too hot.
+"""
+
+
+def run_fairly(experiment: Callable[[Trial], None], needs: tuple[str, ...], trial: Trial) -> None:
+    """Run a claim's experiment on the trial's sampler, and weigh what comes of it."""
+    if trial.traits.gradient_noise:
+        if "scheme" in needs:
+            raise NotApplicable("a noisy gradient follows its scheme only on average")
+        trial.traits = replace(trial.traits, scheme=None, order=None)
+    try:
+        experiment(trial)
+    except NotApplicable:
+        if trial.ledger.verdict != "fail":
+            raise
+    if trial.ledger.verdict == "pass":
+        _require_a_useful_bound(trial)
+    elif trial.sampler.kind.name in ("overdamped", "underdamped"):
+        _allow_for_memory(trial)
+
+
+def skip_if_undecided(trial: Trial, advice: str) -> None:
+    """For tolerances capped below what a correct sampler may need. Beyond that, it still fails."""
+    if trial.ledger.verdict != "inconclusive":
+        return
+    tally = next(t for t in trial.ledger.tallies.values() if t.verdict == "inconclusive")
+    seen = tally.measurement()
+    raise NotApplicable(
+        f"{seen.key} is {seen.low:.3g} to {seen.high:.3g}, against {seen.expected:.3g}, "
+        f"which is too wide for a pass and may be no fault; {advice}"
+    )
+
+
+def _require_a_useful_bound(trial: Trial) -> None:
+    bound = trial.ledger.bound
+    if bound is not None and bound > max(WIDEST_BOUND, trial.cap):
+        raise NotApplicable(
+            f"a pass would leave an error of {bound:.0%} open; a declared scheme or order, "
+            "a batched adapter or a deeper profile would narrow it"
+        )
+
+
+def _allow_for_memory(trial: Trial) -> None:
+    """A named scheme has no memory. Any other noise need only be right as the step shrinks."""
+    if trial.traits.scheme or not trial.ledger.finite:
+        return
+    if evidence := relaxation(trial.sampler):
+        seen = message(trial.ledger)
+        trial.ledger = Ledger()
+        raise Undecided(
+            f"still relaxing: its noise has a memory that this experiment's steps are too few or "
+            f"too long to outlast ({seen}); {evidence}"
+        )
