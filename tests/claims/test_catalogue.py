@@ -1,11 +1,12 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from samplerspec.claims import all_claims
-from samplerspec.claims.catalogue import catalogue
+from samplerspec.claims.catalogue import Method, catalogue
 from samplerspec.claims.claim import ADAPTED, Sampled
 from samplerspec.claims.review import review
 from samplerspec.claims.specification import page
@@ -47,6 +48,8 @@ def test_entries_are_well_formed():
         assert all(re.fullmatch(r"ch(06|14|14t):\d+", line) for line in entry.at)
         for value in entry.values:
             assert value.of in (None, *keys)
+            assert value.method in get_args(Method)
+            assert entry.headline or not value.headline
             assert value.relation in ("=", ">", "<", "~")
             assert set(value.at) <= set(entry.at)
 
@@ -57,14 +60,19 @@ def test_the_reference_bears_out(claim_id):
     assert report.verdict == "pass", report.message
     for value in report.values:
         known = all_claims()[claim_id].exact().get(value.key)
-        if isinstance(known, Sampled) and known.error:
+        if isinstance(known, Sampled) and known.error and not report.headline:
             assert abs(value.measured - known.exact) <= 6 * known.error + 1e-9, value.key
+        assert (value.measured is None) == (value.method == "theory"), value.key
 
 
 def test_the_errata_are_these_and_no_others():
     judged = {(entry.id, value.key): judge_value(entry.id, value) for entry, value in VALUES}
     found = {key: (j.text, round(j.exact, 3)) for key, j in judged.items() if j.text != "ok"}
     assert found == ERRATA
+
+
+def test_each_erratum_and_no_other_value_has_a_note():
+    assert {(entry.id, value.key) for entry, value in VALUES if value.note} == set(ERRATA)
 
 
 def test_a_second_rounding_takes_its_parents_numbers():

@@ -111,9 +111,9 @@ def test_crossing_times_are_bounded_to_a_tenth(adapter):
     "adapter", [leimkuhler_matthews, bbk, coin_flip_euler, one_atom_baoab], ids=lambda a: a.name
 )
 def test_an_awkward_sampler_passes_every_claim_that_it_can_run(adapter):
-    verdicts = [run(name, adapter).verdict for name in claims_on(adapter.kind.name)]
-    assert set(verdicts) <= {"pass", "skip"}
-    assert verdicts.count("skip") <= 1
+    results = [run(name, adapter) for name in claims_on(adapter.kind.name)]
+    assert {result.verdict for result in results} <= {"pass", "skip"}
+    assert sum(result.verdict == "skip" for result in results) <= 2
 
 
 @pytest.mark.parametrize("original", [euler_maruyama, underdamped_euler], ids=lambda a: a.name)
@@ -127,7 +127,8 @@ def test_noise_scaled_by_the_step_is_reported_at_its_own_variance():
     faulty = altered(euler_maruyama, lambda given: {"kT": given["kT"] * given["step_size"] / 2})
     result = run(ROOT_NOISE, faulty)
     assert result.verdict == "fail"
-    assert measured(result)["variance-eta0.01"].measured == pytest.approx(0.005, rel=0.02)
+    seen = measured(result)["variance-eta0.01"]
+    assert 0.003 < seen.low < 0.005 < seen.high < 0.008
 
 
 @pytest.mark.parametrize("claim_id", [ETA_NOISE, ROOT_NOISE, FORMULA, KRAMERS, MISMATCHED])

@@ -33,6 +33,11 @@ def run_fairly(experiment: Callable[[Trial], None], needs: tuple[str, ...], tria
         _allow_for_memory(trial)
 
 
+def narrowed(margin: float, allowance: float) -> float:
+    """A relative margin that fits in the widest bound, if four times the work can buy one."""
+    return min(margin, max(WIDEST_BOUND - allowance, margin / 2))
+
+
 def skip_if_undecided(trial: Trial, advice: str) -> None:
     """For tolerances capped below what a correct sampler may need. Beyond that, it still fails."""
     if trial.ledger.verdict != "inconclusive":

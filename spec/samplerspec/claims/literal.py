@@ -23,7 +23,7 @@ CHAPTERS_OWN = "langevin.euler_maruyama", "langevin.underdamped_euler"
 
 _SHOWN_NUMBERS = 8192  # a variance to 1.6%, for figures that stand beside the text's
 _NUMBERS = 1024  # a variance to 4%, for little more than a NumPy loop's own overhead
-_SLOW_CALLS = 4  # whole runs that a one-chain adapter can afford
+_SLOW_CHAIN_STEPS = 16_000  # what a one-chain adapter can afford: four of the longest runs
 _FEWEST_NUMBERS = 128  # with fewer, a batch could hardly tell a variance of 0 from one of 1
 _MOST_BATCHES = 16  # in following up a suspicious one
 _ERRORS = 8  # standard errors in the tolerance, which one batch then usually decides
@@ -50,7 +50,7 @@ def follow_literally(trial: Trial, run: Spring, readings: Mapping[str, Reading])
 def _affordable(trial: Trial, run: Spring, dim: int) -> int:
     """How many independent coordinates take the whole run."""
     if trial.slow:
-        return _SLOW_CALLS * dim
+        return min(_SLOW_CHAIN_STEPS // trial.steps(run.steps) * dim, _NUMBERS)
     if springs.floor(run):  # it comes to rest, so more chains would show nothing more
         return _NUMBERS
     if trial.profile == "deep" or any(trial.sampler is reference(own) for own in CHAPTERS_OWN):
@@ -63,8 +63,9 @@ def _allowance(trial: Trial, run: Spring, dim: int) -> float:
     allowance = springs.slack(trial, run) + heating(trial, run.step_size, run.kT, run.friction)
     if trial.traits.scheme:
         return allowance
-    # Taming divides the force by 1 + h|∇U|, and that norm grows with the dimension.
-    allowance += run.step_size * run.rate * sqrt((dim - 1) * run.moments(None).square())
+    # Taming divides the force by 1 + h|∇U|, whose norm grows with dimension and with that heating.
+    taming = run.step_size * run.rate * sqrt((dim - 1) * run.moments(None).square())
+    allowance += taming * (1 + taming)
     if shares_randomness(trial.sampler):
         allowance += _SHARED_SCATTER * sqrt(run.step_size * run.rate)
     return allowance

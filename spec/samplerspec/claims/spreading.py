@@ -7,6 +7,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.claims.fairness import narrowed
 from samplerspec.claims.randomness import heating, require_independent_chains
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.intervals import NormalVariance
@@ -74,7 +75,6 @@ def free_spread(
     """
     dim, steps = pooled(trial), finer * free_steps(trial)
     exact = trial.traits.scheme and not trial.traits.warmup
-    tolerance = (2 if exact else 5) * trial.tolerance
     allowance = 0.0 if exact else 1 / (8 * finer)
 
     if not trial.traits.scheme:
@@ -82,6 +82,7 @@ def free_spread(
         shorter = min(1.0, SMALL_STEP * steps * bath.get("friction", 1.0) / time)
         time, unit = time * shorter, unit / sqrt(shorter)
     allowance += heating(trial, time / steps, **bath)
+    tolerance = narrowed((2 if exact else 5) * trial.tolerance, allowance)
 
     def observe(chains: int) -> Observation:
         start = np.zeros((chains, dim))

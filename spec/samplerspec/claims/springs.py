@@ -13,6 +13,7 @@ from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims import short_runs
 from samplerspec.claims.claim import Sampled
+from samplerspec.claims.fairness import narrowed
 from samplerspec.claims.randomness import heating, require_independent_chains
 from samplerspec.claims.short_runs import (
     REPLICATES,
@@ -35,6 +36,7 @@ FAINT = 1e-6
 
 _NUDGE = 0.1  # small, so that a tamed force is still linear
 _AT_REST = 1e-5  # what counts as zero in a run without noise
+_FINER = 10  # times smaller steps, at which gradient noise of 3 heats by under 1%
 _MOST_DIM = 256  # up to here, a call of a one-chain adapter costs little more than for one number
 
 
@@ -93,7 +95,9 @@ def follow(
             if reading.ideal is not None:
                 values, expected = values * reading.ideal / expected, reading.ideal
             allowance = allowed * abs(expected) + at_rest
-            margin = effort.precision * max(abs(expected), reading.scale) + at_rest
+            margin = (
+                narrowed(effort.precision, allowed) * max(abs(expected), reading.scale) + at_rest
+            )
             seen = mean(key, values, expected, allowance + margin, allowance)
             yield seen if reading.signed or at_rest else seen.bounding()
 
@@ -146,7 +150,10 @@ def _in_small_steps(trial: Trial, run: Spring) -> Spring:
     """The same run on a faster clock, where its spring is so soft that the step is large.
 
     An unnamed scheme may have a time scale of its own, taken to be no shorter than the friction.
+    With inertia no survey takes small steps, so a noisy gradient gets them here.
     """
+    if run.inertial and trial.traits.gradient_noise and trial.traits.dtype == "float64":
+        return replace(run, step_size=run.step_size / _FINER)
     if trial.traits.scheme or run.inertial or not trial.takes("kT"):
         return run
     c = min(1.0, max(run.stiffness, SMALL_STEP * run.friction / run.step_size))

@@ -10,6 +10,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.fairness import narrowed
 from samplerspec.claims.randomness import heating
 from samplerspec.claims.rerun import ratio_terms
 from samplerspec.claims.spreading import EULER, free_spread, pool, pooled, rms
@@ -134,7 +135,7 @@ def ballistic_crossover(trial: Trial) -> None:
         p = trial.rng.normal(0, sqrt(thermal), (chains, dim))
         q, _ = trial.run(flat(dim), 0 * p, p, steps=steps, step_size=time / steps, **bath)
         key = f"rms speed over {memories} m/ζ"
-        return rms(key, q / time, speed, 5 * trial.tolerance, allowance)
+        return rms(key, q / time, speed, narrowed(5 * trial.tolerance, allowance), allowance)
 
     for memories in 0.02, 1, 4:
         pool(trial, dim, partial(observe, memories))
