@@ -85,9 +85,9 @@ def test_declared_gradient_noise_hides_neither_heat_nor_bias(claim_id, fault):
     assert run(claim_id, additive=3, gradient_noise=True, **fault).verdict == "fail"
 
 
-@pytest.mark.parametrize("claim_id", [BEAD, MISMATCHED])
-def test_noise_with_a_long_memory_is_still_relaxing(claim_id):
-    result = run(claim_id, memory=0.9)
+@pytest.mark.parametrize(("claim_id", "memory"), [(KRAMERS, 0.99), (MISMATCHED, 0.9)])
+def test_noise_with_a_long_memory_is_still_relaxing(claim_id, memory):
+    result = run(claim_id, memory=memory)
     assert result.verdict == "inconclusive"
     assert "still relaxing" in result.message
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import isfinite
 
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import message
@@ -61,7 +62,9 @@ def _require_a_useful_bound(trial: Trial) -> None:
 
 def _allow_for_memory(trial: Trial) -> None:
     """A named scheme has no memory. Any other noise need only be right as the step shrinks."""
-    if trial.traits.scheme or not trial.ledger.finite:
+    tallies = trial.ledger.tallies.values()
+    diverged = any(tally.estimator.count and not isfinite(tally.estimate) for tally in tallies)
+    if trial.traits.scheme or diverged:
         return
     if evidence := relaxation(trial.sampler):
         seen = message(trial.ledger)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
-from math import exp, log, pi, sqrt
+from math import exp, pi, sqrt
 
 import numpy as np
 
@@ -106,7 +106,7 @@ def inertia(trial: Trial) -> None:
     # In a cold liquid, a bead pushed to the thermal speed slows down and coasts to a halt.
     q, p = np.zeros((1, 1)), np.full((1, 1), sqrt(bead.mass * bead.kT))
     (_, slower), (halt, _) = (run(q, p, steps=n, seed=1, step_size=h, kT=0.0) for n in (1, 300))
-    for key, value in coasting(h / log(p.item() / slower.item()), halt.item()).items():
+    for key, value in coasting(h / np.log(p.item() / slower.item()), halt.item()).items():
         trial.expect(equal(key, value, known[key], 1e-3 * known[key]))
 
     def warm_up(beads: int) -> Iterator[Observation]:
