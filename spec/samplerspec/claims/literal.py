@@ -106,6 +106,6 @@ def _take_every_step(
     if trial.ledger.verdict != "fail":
         seen = trial.ledger.tallies[next(iter(readings))].measurement()
         trial.notes.append(
-            f"all {run.steps:,} steps give {seen.key} = {seen.measured:.3g} "
+            f"after all {run.steps:,} steps {seen.key} is {seen.measured:.3g} "
             f"({seen.low:.3g} to {seen.high:.3g})"
         )

@@ -66,7 +66,6 @@ def _gradient_variance(sampler: Sampler) -> float:
     dim = trial.dim(256 if trial.slow else 1)
     chains, steps = max((512 if trial.slow else 8192) // dim, 1), trial.steps(2)
     origin = np.zeros((len(sampler.kind.states), chains, dim))
-
     given = {"steps": steps, "seed": trial.seed(chains)}
     short = np.array(trial.run(flat(dim), *origin, step_size=_SMALL_STEP / steps, **given))
     long = np.array(trial.run(flat(dim), *origin, step_size=4 * _SMALL_STEP / steps, **given))

@@ -79,8 +79,9 @@ def follow(
     run = _in_small_steps(trial, within_contract(trial, run))
     scheme, reach, dim = trial.traits.scheme, run.step_size * run.rate, dim_for(trial, run)
     allowed = slack(trial, run) + heating(trial, run.step_size, run.kT, run.friction)
-    precision, work = (trial.tolerance, 1500) if headline else (3 * trial.tolerance, 350)
-    effort = Effort.within(trial, precision, work, dim, least=32)
+    wanted, work = (trial.tolerance, 1500) if headline else (3 * trial.tolerance, 350)
+    effort = Effort.within(trial, wanted, work, dim, least=32)
+    precision = narrowed(effort.precision, allowed)
     probe = _Probe.of(trial, run, dim, effort.count)
     ladder = short_runs.lags_to_try(trial)
     if trial.traits.warmup * reach > 2:  # the first lag would have forgotten its start
@@ -95,9 +96,7 @@ def follow(
             if reading.ideal is not None:
                 values, expected = values * reading.ideal / expected, reading.ideal
             allowance = allowed * abs(expected) + at_rest
-            margin = (
-                narrowed(effort.precision, allowed) * max(abs(expected), reading.scale) + at_rest
-            )
+            margin = precision * max(abs(expected), reading.scale) + at_rest
             seen = mean(key, values, expected, allowance + margin, allowance)
             yield seen if reading.signed or at_rest else seen.bounding()
 
