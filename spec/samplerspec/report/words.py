@@ -2,7 +2,7 @@
 
 import re
 
-from samplerspec.report.run import Record, Run, count, id_of, standing
+from samplerspec.report.run import Record, id_of, standing
 
 NAMES = {"expected": "expected failure"}
 _NOUNS = {
@@ -55,11 +55,14 @@ def stale(key: str, why: str) -> str:
     return printable(f"the expected failure {key} {why}; delete it")
 
 
-def ending(run: Run) -> str:
-    said = f"{tally(count(run.results))} (profile {run.profile}, seed {run.seed})"
-    if run.interrupted:
-        return f"interrupted after {said}"
-    return f"nothing was checked: {said}" if run.status == 2 else said
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def bound(result: Record) -> str:
+    """In per cent and to two digits, as in the result's own message."""
+    percent = float(f"{100 * result['bound']:.2g}")
+    return f"±{percent:g}%"
 
 
 def number(value: float | None, digits: int = 5) -> str:
