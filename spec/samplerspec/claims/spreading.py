@@ -7,6 +7,8 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.claims.fairness import narrowed
+from samplerspec.claims.randomness import heating, require_independent_chains
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.intervals import NormalVariance
 from samplerspec.evidence.observations import Observation, variance
@@ -31,7 +33,8 @@ def rms(
 ) -> Observation:
     """The root mean square of centred normals. The margins are shares of their variance."""
     margins = expected * (tolerance + allowance) / 2, expected * allowance / 2
-    return Observation(key, values.ravel(), _NormalSpread(1.5 * tolerance), expected, *margins)
+    seen = Observation(key, values.ravel(), _NormalSpread(1.5 * tolerance), expected, *margins)
+    return seen.bounding(gain=2)
 
 
 def pooled(trial: Trial, wanted: int = 128) -> int:
@@ -44,6 +47,7 @@ def pooled(trial: Trial, wanted: int = 128) -> int:
 
 def pool(trial: Trial, dim: int, observe: Callable[[int], Observation]) -> None:
     """Measure one quantity in batches of one shape, so that an adapter compiles once."""
+    require_independent_chains(trial)
     draws = 2**10 if trial.slow else 2**15
     trial.measure(lambda chains: [observe(chains)], dim, first=max(draws // dim, 2))
 
@@ -71,13 +75,14 @@ def free_spread(
     """
     dim, steps = pooled(trial), finer * free_steps(trial)
     exact = trial.traits.scheme and not trial.traits.warmup
-    tolerance = (2 if exact else 5) * trial.tolerance
     allowance = 0.0 if exact else 1 / (8 * finer)
 
     if not trial.traits.scheme:
         # A scheme may have a time scale of its own, so go for a shorter time and scale up.
         shorter = min(1.0, SMALL_STEP * steps * bath.get("friction", 1.0) / time)
         time, unit = time * shorter, unit / sqrt(shorter)
+    allowance += heating(trial, time / steps, **bath)
+    tolerance = narrowed((2 if exact else 5) * trial.tolerance, allowance)
 
     def observe(chains: int) -> Observation:
         start = np.zeros((chains, dim))

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
-from math import exp, log, pi, sqrt
+from math import exp, pi, sqrt
 
 import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.fairness import narrowed
+from samplerspec.claims.randomness import heating
 from samplerspec.claims.rerun import ratio_terms
 from samplerspec.claims.spreading import EULER, free_spread, pool, pooled, rms
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
@@ -104,7 +106,7 @@ def inertia(trial: Trial) -> None:
     # In a cold liquid, a bead pushed to the thermal speed slows down and coasts to a halt.
     q, p = np.zeros((1, 1)), np.full((1, 1), sqrt(bead.mass * bead.kT))
     (_, slower), (halt, _) = (run(q, p, steps=n, seed=1, step_size=h, kT=0.0) for n in (1, 300))
-    for key, value in coasting(h / log(p.item() / slower.item()), halt.item()).items():
+    for key, value in coasting(h / np.log(p.item() / slower.item()), halt.item()).items():
         trial.expect(equal(key, value, known[key], 1e-3 * known[key]))
 
     def warm_up(beads: int) -> Iterator[Observation]:
@@ -129,10 +131,11 @@ def ballistic_crossover(trial: Trial) -> None:
         law = linear.underdamped(scheme, 0.0, time / steps, **bath).repeated(steps)
         speed = sqrt(law.spread(np.diag([0.0, thermal]))[0, 0]) / time
         allowance = 0.0 if scheme else 2 * max(memories, 1) / steps
+        allowance += heating(trial, time / steps, bath["kT"], bath["friction"])
         p = trial.rng.normal(0, sqrt(thermal), (chains, dim))
         q, _ = trial.run(flat(dim), 0 * p, p, steps=steps, step_size=time / steps, **bath)
         key = f"rms speed over {memories} m/ζ"
-        return rms(key, q / time, speed, 5 * trial.tolerance, allowance)
+        return rms(key, q / time, speed, narrowed(5 * trial.tolerance, allowance), allowance)
 
     for memories in 0.02, 1, 4:
         pool(trial, dim, partial(observe, memories))
