@@ -103,7 +103,7 @@ def smooth_multistep(model: Model, z: Array, *, steps: int, weight: float = 0.5)
         if earlier is not None:
             guess = clean + weight * (clean - earlier)
         x, earlier = guess + then / now * (x - guess), clean
-    return x
+    return np.asarray(x)
 
 
 ancestral = Twin("diffusion", "ancestral", ddpm)

@@ -1,7 +1,7 @@
 """One check's run on one sampler. It hides seeds, batches and e-values from laws and claims."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from samplerspec.errors import AdapterRaised, NotApplicable, Undecided
 from samplerspec.evidence import seeds
 from samplerspec.evidence.ledger import Ledger, Stream
 from samplerspec.evidence.observations import Observation
+from samplerspec.evidence.tally import Verdict
 
 Experiment = Callable[[int], Iterable[Observation]]
 """Runs that many fresh, independent chains, and says what it saw."""
@@ -160,10 +161,21 @@ class Trial:
 
     def breaks(self, law: Callable[["Trial"], None]) -> bool:
         """Whether the sampler fails `law`, for a diagnosis to ask. The evidence is not kept."""
-        self.ledger = Ledger()
-        with suppress(Undecided):
-            law(self)
-        return self.ledger.verdict == "fail"
+        return self._aside(lambda: law(self)) == "fail"
+
+    def holds(self, control: Callable[[], None]) -> bool:
+        """Whether the sampler passes a control experiment. The evidence is not kept."""
+        return self._aside(control) == "pass"
+
+    def _aside(self, judge: Callable[[], None]) -> Verdict:
+        kept, self.ledger = self.ledger, Ledger()
+        try:
+            judge()
+            return self.ledger.verdict
+        except Undecided:
+            return "fail" if self.ledger.verdict == "fail" else "inconclusive"
+        finally:
+            self.ledger = kept
 
     def plot(
         self,

@@ -31,11 +31,12 @@ def finite(trial: Trial) -> None:
     for steps in range(min(2, most), min(_USUAL_STEPS, most) + 1):
         with trial.may_refuse(None if started else f"{steps} steps"):
             x, started = trial.run(model, z, steps=steps), True
-            spoilt = equal("the count of non-finite numbers returned", np.sum(~np.isfinite(x)), 0)
-            trial.expect(spoilt.saying(f"returns NaN or infinity at {steps} steps"))
-        if trial.ledger.verdict == "fail":
-            trial.cause = "diverges"
-            return
+            spoilt = np.sum(~np.isfinite(x))
+            when = f"at {steps} steps" if spoilt else "at each step count"
+            trial.expect(equal(f"the count of non-finite numbers returned {when}", spoilt, 0))
+            if spoilt:
+                trial.cause = "diverges"
+                return
     if started and most > 2:  # a step or two from pure noise may rightly give the data's mean
         same = equal("the share of draws that repeat the first", np.all(x == x[0]), 0)
         trial.expect(same.saying("returns the same draw whatever the noise"))

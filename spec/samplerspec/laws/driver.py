@@ -20,6 +20,7 @@ from samplerspec.targets.target import Target
 laws = Book("driver", diagnose)
 
 _DRAWS = 1000
+_FEW_MOVES = 30  # fewer numbers than this can be nearly parallel by chance
 _LEAST_SPREAD = 0.25  # of the target's variance, within a chain: R-hat is 2 there
 
 
@@ -46,6 +47,7 @@ def independent_chains(trial: Trial) -> None:
 
     def experiment(chains: int) -> Iterator[Observation]:
         moves = np.diff(_draws(trial, target, chains, 200), axis=1).reshape(chains, -1)
+        moves[np.count_nonzero(moves, axis=1) < _FEW_MOVES] = 0
         moves /= np.linalg.norm(moves, axis=1, keepdims=True) + 1e-300
         alike = np.sum(moves[::2] * moves[1::2], axis=1)
         yield mean("the correlation of neighbouring chains", alike, 0.0, 0.25, 0.05)
@@ -87,9 +89,9 @@ def distribution(trial: Trial) -> None:
     spreads: dict[Target, float] = {}
     targets = setups.correlated(dim), setups.raised(setups.skewed(dim), 1000.0)
     # A chain is counted as 512 numbers, which keeps a batch to 128 chains.
+    budget = max(10 / tolerance**2, 4000)  # the tails take as many chains under any profile
     trial.ledger.settle(
-        trial.repeat(partial(experiment, t), 512, first=16, budget=10 / tolerance**2)
-        for t in targets
+        trial.repeat(partial(experiment, t), 512, first=16, budget=budget) for t in targets
     )
     if min(spreads.values()) < _LEAST_SPREAD:
         raise Undecided(

@@ -14,7 +14,7 @@ from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose
 from samplerspec.laws.parts import calls, extremes, setups
-from samplerspec.laws.parts.endurance import long_call
+from samplerspec.laws.parts.endurance import LongRun
 from samplerspec.laws.parts.invariance import expect_kept, hostile, many
 from samplerspec.laws.parts.mixing import expect_mixing, per_group
 from samplerspec.laws.parts.normality import plot_draws, standard_normal, tail
@@ -295,7 +295,7 @@ def trajectory(trial: Trial) -> None:
     expect_trajectories(trial, trial.dim(128))
 
 
-@laws.law(cause="late-change")
+@laws.law()
 def long_run(trial: Trial) -> None:
     """Exact draws are still exact after one call of 2,500 steps.
 
@@ -305,13 +305,15 @@ def long_run(trial: Trial) -> None:
     """
     target = setups.plain(trial.dim(128 if trial.slow else 16))
 
-    def scores(steps: int, chains: int) -> Array:
-        return Setting(target, 0.8 / target.dim**0.5, steps).scores(trial, chains)[1]
+    def advance(x: Array, steps: int) -> Array:
+        return Setting(target, 0.8 / target.dim**0.5, steps).advance(trial, x)
 
-    trial.ledger.settle([long_call(trial, scores, 2500, target.dim)])
+    run = LongRun(trial, partial(target.draw, trial.rng), advance, target.scores, 2500, target.dim)
+    trial.ledger.settle([run.batches()])
+    run.name_cause()
 
 
 laws.law()(extremes.many_dimensions)
-laws.law(cause="energy-exponentiated")(extremes.energy_offset)
+laws.law()(extremes.energy_offset)
 laws.law(cause="state-leaks")(calls.no_memory)
 laws.law(cause="shared-noise")(calls.independent_noise)

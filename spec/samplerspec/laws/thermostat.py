@@ -16,7 +16,7 @@ from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.thermostat import diagnose
 from samplerspec.laws.parts import calls, setups
 from samplerspec.laws.parts.bath import HOT, LONGEST, Bath
-from samplerspec.laws.parts.endurance import long_call
+from samplerspec.laws.parts.endurance import LongRun
 from samplerspec.laws.parts.normality import standard_normal
 
 laws = Book("thermostat", diagnose)
@@ -199,7 +199,7 @@ def restoring(trial: Trial) -> None:
     raise Undecided(f"still relaxing at a time of {LONGEST:g}; {_WEAK}")
 
 
-@laws.law(cause="late-change")
+@laws.law()
 def long_run(trial: Trial) -> None:
     """The momenta are still at kT after one call of 5,000 steps.
 
@@ -209,10 +209,21 @@ def long_run(trial: Trial) -> None:
     """
     bath = Bath(trial, setups.molecules(trial)[-1])
 
-    def scores(steps: int, systems: int) -> Array:
-        return bath.run(systems, steps * 0.05 / bath.fastest, steps)[_MOMENTA]
+    def advance(states: Array, steps: int) -> Array:
+        q, p = states
+        return np.array(bath.advance(q, p, steps * 0.05 / bath.fastest, steps))
 
-    trial.ledger.settle([long_call(trial, scores, 5000, bath.modes, 0.15)])
+    run = LongRun(
+        trial,
+        draw=lambda systems: np.array(bath.draw(systems)),
+        advance=advance,
+        scores=lambda states: bath.internal(states[_MOMENTA]) / bath.kT**0.5,
+        steps=5000,
+        dim=bath.modes,
+        allowance=0.15,
+    )
+    trial.ledger.settle([run.batches()])
+    run.name_cause()
 
 
 laws.law(cause="state-leaks")(calls.no_memory)

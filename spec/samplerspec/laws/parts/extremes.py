@@ -8,7 +8,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.evidence.observations import Observation, at_least, equal, mean
 from samplerspec.laws.parts import setups
 from samplerspec.laws.parts.invariance import expect_kept, many
 from samplerspec.laws.parts.mixing import expect_mixing, per_group
@@ -33,6 +33,7 @@ def many_dimensions(trial: Trial) -> None:
         raise NotApplicable(f"the adapter takes only {dim} dimensions")
     setting = _expect_level_energy(trial, dim, 5 * trial.tolerance)
     if setting is None:
+        _expect_small_steps_taken(trial, dim)
         raise NotApplicable(f"the kernel hardly moves in {dim} dimensions")
     if trial.ledger.verdict != "fail":
         _expect_all_move(trial, setting)
@@ -63,6 +64,20 @@ def _expect_level_energy(trial: Trial, dim: int, tolerance: float) -> Setting | 
     budget = max(4000 / tolerance**2 / exchange, 256 * trial.group)
     trial.measure(experiment, dim, first=first, budget=budget)
     return setting
+
+
+def _expect_small_steps_taken(trial: Trial, dim: int) -> None:
+    """Bold proposals fail in many dimensions, which is no fault. Tiny ones have no such excuse."""
+
+    def furthest(dim: int) -> float:
+        target = setups.plain(dim)
+        start = target.draw(trial.rng, pilot_chains(trial, dim))
+        return float(abs(Setting(target, 1e-4, 500).advance(trial, start) - start).max())
+
+    if trial.takes("step_size") and 0 < furthest(trial.dim(8)) < 0.5:
+        trial.cause = "never-moves"
+        seen = at_least(f"the furthest move in {dim} dimensions", furthest(dim), 1e-9)
+        trial.expect(seen.saying(f"takes tiny steps in few dimensions, and none in {dim}"))
 
 
 def _expect_all_move(trial: Trial, setting: Setting) -> None:
@@ -99,8 +114,14 @@ def energy_offset(trial: Trial) -> None:
         if moved and np.all(abs(change) < 1e-6):
             trial.expect(equal(f"the change in a move {raised.where(trial)}", change, 0, 1e-6))
             continue
-        expect_kept(trial, [raised], 5 * trial.tolerance)
-        if trial.ledger.verdict != "fail":
-            expect_mixing(trial, raised.target)
+        _expect_sound(trial, raised)
         if trial.ledger.verdict == "fail":
+            if trial.holds(lambda: _expect_sound(trial, plain)):
+                trial.cause = "energy-exponentiated"
             return
+
+
+def _expect_sound(trial: Trial, setting: Setting) -> None:
+    expect_kept(trial, [setting], 5 * trial.tolerance)
+    if trial.ledger.verdict != "fail":
+        expect_mixing(trial, setting.target)

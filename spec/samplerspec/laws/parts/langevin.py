@@ -13,7 +13,7 @@ from samplerspec.evidence.observations import Observation, at_least, equal, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.parts import calls, setups
 from samplerspec.laws.parts.convergence import expect_order
-from samplerspec.laws.parts.endurance import long_call
+from samplerspec.laws.parts.endurance import LongRun
 from samplerspec.laws.parts.normality import standard_normal
 from samplerspec.laws.parts.rates import Langevin, Rates, later_lags
 from samplerspec.targets.target import Target, flat, ramp
@@ -95,6 +95,7 @@ def diffusion(trial: Trial) -> None:
     """
     system = Langevin.cold(trial)
     rates, dim = Rates(system), setups.wide(trial)
+    system.require_own_steps()
     tolerance, allowance = 4 * trial.tolerance, rates.allowance
 
     def experiment(lags: tuple[int, int], chains: int) -> Iterator[Observation]:
@@ -125,24 +126,25 @@ def strong_force(trial: Trial) -> None:
     Targets: a constant force, for one step of each size from 10⁻² down to 10⁻¹⁴.
     Tolerance: 25% on the force, of which 10% is allowance.
     """
-    system, target = Langevin.warm(trial), ramp(trial.dim(16), _STRONG)
-    lag = trial.steps(1)
+    system, dim, lag = Langevin.warm(trial), trial.dim(16), trial.steps(1)
 
-    def experiment(step_size: float, chains: int) -> Iterator[Observation]:
-        end = system.run(target, system.rest(chains, target.dim), lag, step_size / lag)[-1]
-        true = -_STRONG * step_size / (1 if system.inertial else system.friction)
-        key = f"the response to a force of {_STRONG:g} over its true value"
-        yield mean(key, end.mean(axis=1) / true, 1.0, 0.25, 0.1)
+    def pulled(force: float, step_size: float) -> Stream:
+        def experiment(chains: int) -> Iterator[Observation]:
+            end = system.run(ramp(dim, force), system.rest(chains, dim), lag, step_size / lag)[-1]
+            true = -force * step_size / (1 if system.inertial else system.friction)
+            key = f"the response to a force of {force:g} over its true value"
+            yield mean(key, end.mean(axis=1) / true, 1.0, 0.25, 0.1)
 
-    def at(step_size: float) -> Stream:
-        budget, refusable = 10**6 / target.dim, f"a force of {_STRONG:g}"
-        return trial.repeat(
-            partial(experiment, step_size), target.dim, budget=budget, refusable=refusable
-        )
+        return trial.repeat(experiment, dim, budget=10**6 / dim, refusable=f"a force of {force:g}")
 
-    # The last step is for schemes in which the force only tilts the noise.
-    if not any(trial.ledger.shortcut(at(step_size)) for step_size in (1e-2, 1e-5, 1e-11, 1e-14)):
-        trial.ledger.settle([at(1e-8)])
+    # The smallest step is for schemes in which the force only tilts the noise.
+    if any(trial.ledger.shortcut(pulled(_STRONG, h)) for h in (1e-2, 1e-5, 1e-11, 1e-14)):
+        return
+    trial.ledger.settle([pulled(_STRONG, 1e-8)])
+    if trial.ledger.verdict == "fail" and trial.holds(
+        lambda: trial.ledger.settle([pulled(1, 0.05)])
+    ):
+        trial.cause = "gradient-clipped"
 
 
 def every_coordinate(trial: Trial) -> None:
@@ -156,6 +158,7 @@ def every_coordinate(trial: Trial) -> None:
     target = setups.correlated(trial.dim(6))
     system, lag = Langevin.warm(trial).heaviest(target.dim), trial.steps(1)
     warm = Langevin.warm(trial)
+    warm.require_own_steps()
     step_size = warm.calm(0.002 / system.fastest(target.curvature) / lag, 0.002)
     points = trial.rng.standard_normal(system.rest(3, target.dim).shape)
     rows = np.hstack(list(points))
@@ -258,20 +261,21 @@ def long_run(trial: Trial) -> None:
     system, target = Langevin.cold(trial), setups.plain(trial.dim(128 if trial.slow else 16), 0.3)
     step_size = system.calm(0.02 / system.fastest(target.curvature), 0.02)
 
-    def scores(step_size: float, steps: int, chains: int) -> Array:
+    def draw(chains: int) -> Array:
         start = system.rest(chains, target.dim)
         start[0] = target.draw(trial.rng, chains, system.kT) - target.centre
         start[1:] = trial.rng.normal(0, (system.mass * system.kT) ** 0.5, start[1:].shape)
-        end = system.run(target, start, steps, step_size)[0]
-        return target.scores(end + target.centre, system.kT)
+        return start
 
-    trial.outlast(
-        (
-            long_call(trial, partial(scores, step_size / finer), 10_000, target.dim, 0.08)
-            for finer in _FINER
-        ),
-        _STEP_BIAS,
-    )
+    def scores(states: Array) -> Array:
+        return target.scores(states[0] + target.centre, system.kT)
+
+    def at(step_size: float) -> LongRun:
+        advance = partial(system.run, target, step_size=step_size)
+        return LongRun(trial, draw, advance, scores, 10_000, target.dim, allowance=0.08)
+
+    trial.outlast((at(step_size / finer).batches() for finer in _FINER), _STEP_BIAS)
+    at(step_size).name_cause()
 
 
 def _plot_step_bias(trial: Trial) -> None:
@@ -377,6 +381,6 @@ def add_to(laws: Book) -> None:
     laws.law(cause="shared-noise")(calls.independent_noise)
     laws.law(cause="shared-noise")(independent_coordinates)
     laws.law()(equilibrium)
-    laws.law(cause="gradient-clipped")(strong_force)
-    laws.law(cause="late-change")(long_run)
+    laws.law()(strong_force)
+    laws.law()(long_run)
     laws.law("order", cause="declared-order")(order)

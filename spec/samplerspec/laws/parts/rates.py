@@ -11,9 +11,12 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
+from samplerspec.errors import Undecided
 from samplerspec.laws.parts import setups
 from samplerspec.targets.target import Target
 from samplerspec.theory import linear
+
+_SAME_DRIFT = 0.003  # between calls: above rounding in float32, and below any law's tolerance
 
 
 def later_lags(trial: Trial, first: int) -> list[tuple[int, int]]:
@@ -102,6 +105,22 @@ class Langevin:
         once, again = (self.run(target, start, 1, 0.01, seed) for _ in range(2))
         return np.allclose(once, again, atol=1e-10)
 
+    def require_own_steps(self) -> None:
+        """Error bars come from the scatter of chains, which hides what all of a call's share."""
+        if self.trial.slow or not self.replays():
+            return
+        target = setups.plain(self.trial.dim(3))
+        step_size = 0.01 / self.fastest(target.curvature)
+        pulls = np.array([self.response(target, 1.0, 32, 1, step_size)[-1, 0] for _ in range(6)])
+        if not self.inertial:
+            pulls -= 1  # the start itself
+        within = 10 * pulls.std(axis=1).max() / 32**0.5 + _SAME_DRIFT * abs(pulls.mean())
+        if np.ptp(pulls.mean(axis=1)) > within:
+            raise Undecided(
+                "the chains of a call share a random step size or gradient noise, so they are not "
+                "independent; draw it for each chain, or declare batched=False"
+            )
+
     def response(
         self, target: Target, reach: float, chains: int, steps: int, step_size: float
     ) -> Array:
@@ -137,6 +156,7 @@ class Rates:
     def drift(self) -> dict[str, tuple[float, float]]:
         """Each term of the drift over its true value, with a bound on its sampling error."""
         trial, system = self.trial, self.system
+        system.require_own_steps()
         target = setups.plain(trial.dim(8 if trial.slow else 3), self.scale)
         # Without replay the noise does not cancel, and has to be drowned instead.
         reach, steps = (1.0, self.steps) if system.replays() else (100.0, max(self.steps, 25))

@@ -23,7 +23,8 @@ def expect_whole_seed(trial: Trial, run: Run, pool: int = 0) -> None:
     Besides the usual gaps, `pool` random seeds are compared, which exposes any small divisor.
     """
     base = int(trial.rng.integers(1, _LARGEST_SEED - max(_GAPS)))
-    seeds = [base, *(base + gap for gap in _GAPS), *(trial.seed() for _ in range(pool))]
+    others = trial.rng.choice(_LARGEST_SEED, pool, replace=False) + 1
+    seeds = [base, *(base + gap for gap in _GAPS), *others.tolist()]
     alike: dict[bytes, list[int]] = {}
     for seed in seeds:
         alike.setdefault(run(seed).tobytes(), []).append(seed)

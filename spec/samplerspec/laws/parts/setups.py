@@ -53,7 +53,7 @@ def half_line(dim: int) -> Target:
 
 def raised(target: Target, floor: float) -> Target:
     """The same law, with a constant added to the energy as a likelihood of many data adds one."""
-    return replace(target, name=f"{target.name} with {floor:g} added to its energy", floor=floor)
+    return replace(target, name=f"{target.name} (energy {floor:+g})", floor=floor)
 
 
 def mass(trial: Trial, dim: int) -> Any:
