@@ -121,3 +121,41 @@ def test_seeds_stay_in_range_and_do_not_repeat(seed):
     assert later[0] == seed
     assert len(set(later)) == 2000
     assert 1 <= min(later) <= max(later) <= 2**31 - 1
+
+
+def test_the_published_error_rates_are_the_ones_in_force():
+    """A failure needs over 6 standard errors, and a pass over 3.3: 10⁻⁹ and 10⁻³ at one look."""
+    ledger, n = Ledger(), 10_000
+    assert (ledger.false_alarm, ledger.false_pass) == (1e-9, 1e-3)
+
+    def verdict(errors, tolerance):
+        values = np.full(n, errors / n**0.5)
+        return judged(seen.mean("x", values, 0.0, tolerance / n**0.5, sd=1.0)).verdict
+
+    assert verdict(6.1, 4) != "fail"
+    assert verdict(7.5, 4) == "fail"
+    assert verdict(0, 3.3) != "pass"
+    assert verdict(0, 4.5) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("variances", "decided", "verdict"),
+    [
+        ([1.0, 2.0], True, "pass"),
+        ([2.0, 1.4, 1.0], True, "pass"),
+        ([2.0, 2.0], True, "fail"),
+        ([1.5, 2.0], True, "fail"),
+        ([4.0, 2.0, 2.0], True, "fail"),
+        ([4.0, 2.0, 1.4], False, "inconclusive"),
+        ([0.5, 2.0], False, "inconclusive"),
+    ],
+)
+def test_an_error_fails_only_if_a_longer_run_repeats_it(variances, decided, verdict):
+    ledger = Ledger()
+    assert ledger.converge(stream(variance, 0.1) for variance in variances) == decided
+    assert ledger.verdict == verdict
+
+
+def test_values_that_are_all_zero_are_no_surer_than_their_known_spread():
+    assert judged(seen.mean("x", np.zeros(50), 0.01, 0.005)).verdict == "fail"
+    assert judged(seen.mean("x", np.zeros(50), 0.01, 0.005, least_sd=0.05)).verdict != "fail"

@@ -1,6 +1,6 @@
 """Keeps the canonical law of a small system's internal motion, and restores it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -26,7 +26,7 @@ _RINGS = "raise warmup, or draw the thermostat's own state from equilibrium"
 _WEAK = "couple it more strongly, or pass `rate` on to it"
 _USUAL_TIME = 2.0  # a longer relaxation is paid for with a wider bound
 _LEAST_FORGOTTEN = 0.1  # of its start, for a run to say where a thermostat would settle
-_SECOND_LOOK = 2500  # system-steps × t², for the run that outlasts a ringing
+_WORK = 2500  # system-steps × t², for a run that is to outlast a ringing
 _UNCOUPLED = 0.005  # of a start's excess energy: what the step's own error could take off
 
 
@@ -42,28 +42,29 @@ def _expect_temperature(
     time *= trial.steps(bath.steps(time, step)) / bath.steps(time, step)
     wording = "runs at {key} = {measured}, but was asked for {expected}"
     dim = bath.molecule.dim
-    first, budget = 128 if trial.slow else 1024, 300 / (tolerance * shown) ** 2
 
     def squares(time: float, finer: int, systems: int) -> Array:
         scores = bath.run(systems, time, finer * bath.steps(time, step))[part]
         return np.asarray(kT * np.mean(scores**2, axis=1))
 
-    def direct(systems: int) -> Iterator[Observation]:
+    def direct(time: float, systems: int) -> Iterator[Observation]:
         yield mean(key, squares(time, 2, systems), kT, margin).bounding(1 / shown)
         yield mean(f"{key} at twice the step", squares(time, 1, systems), kT, 2 * margin)
 
-    def extrapolated(wait: float) -> Stream:
-        def experiment(systems: int) -> Iterator[Observation]:
-            limit = (4 * squares(wait, 4, systems) - squares(wait, 1, systems)) / 3
-            yield mean(key, limit, kT, margin, margin / 5).bounding(1 / shown).saying(wording)
+    def extrapolated(time: float, systems: int) -> Iterator[Observation]:
+        limit = (4 * squares(time, 4, systems) - squares(time, 1, systems)) / 3
+        yield mean(key, limit, kT, margin, margin / 5).bounding(1 / shown).saying(wording)
 
-        if wait == time or not bath.remembers:
-            return trial.repeat(experiment, dim, first=first, budget=budget * time / wait)
-        affordable = _SECOND_LOOK / trial.tolerance**2 / (5 * bath.steps(wait, step))
-        return trial.repeat(experiment, dim, first=first // 4, budget=affordable)
+    def batches(experiment: Callable[[float, int], Iterator[Observation]], wait: float) -> Stream:
+        first = max(round((128 if trial.slow else 1024) * time / wait), 32)
+        budget = 300 / (tolerance * shown) ** 2 * time / wait
+        if bath.remembers:  # its runs are long, and an error that rings is never decided
+            work = _WORK / trial.tolerance**2 * (4 if wait == time else 1)
+            budget = min(budget, work / (5 * bath.steps(wait, step)))
+        return trial.repeat(partial(experiment, wait), dim, first=first, budget=budget)
 
-    if not trial.ledger.shortcut(trial.repeat(direct, dim, first=first, budget=budget)):
-        trial.outlast(map(extrapolated, bath.waits(time)), _RINGS)
+    if not trial.ledger.shortcut(batches(direct, time)):
+        trial.outlast((batches(extrapolated, wait) for wait in bath.waits(time)), _RINGS)
 
 
 @laws.law(cause="wrong-temperature", headline=True)

@@ -104,15 +104,17 @@ class Bath:
     @cached_property
     def remembers(self) -> bool:
         """Whether it has a state of its own, as it declares or as any without noise must."""
+        if self.trial.traits.warmup:
+            return True
         start = self.draw(1 if self.trial.slow else 8)
         time = self.relaxation or LONGEST
         once, again = (self.advance(*start, time, self.steps(time, 0.25))[1] for _ in range(2))
-        return bool(self.trial.traits.warmup) or np.array_equal(once, again)
+        return np.array_equal(once, again)
 
     def waits(self, time: float) -> list[float]:
         """`time`, and the longer ones in which a transient would have died away."""
         if self.remembers:
-            return [time, max(4 * time, _RINGING)]
+            return [time, max(2 * time, _RINGING), max(4 * time, 2 * _RINGING)]
         return [time, 3 * time, 9 * time]
 
     @property

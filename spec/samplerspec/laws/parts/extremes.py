@@ -72,7 +72,7 @@ def _expect_small_steps_taken(trial: Trial, dim: int) -> None:
     def furthest(dim: int) -> float:
         target = setups.plain(dim)
         start = target.draw(trial.rng, pilot_chains(trial, dim))
-        return float(abs(Setting(target, 1e-4, 500).advance(trial, start) - start).max())
+        return float(abs(Setting(target, 1e-6, 500).advance(trial, start) - start).max())
 
     if trial.takes("step_size") and 0 < furthest(trial.dim(8)) < 0.5:
         trial.cause = "never-moves"

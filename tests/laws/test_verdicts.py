@@ -1,0 +1,239 @@
+"""A pass is a bound that was reached, a failure is a broken promise, and doubt is said as doubt."""
+
+from dataclasses import replace
+from functools import wraps
+
+import numpy as np
+import pytest
+
+import samplerspec
+from samplerspec import Sampler, sampler
+from samplerspec.checks.check import Check
+from samplerspec.checks.perform import perform
+from samplerspec.checks.trial import Trial
+from samplerspec.errors import Undecided
+from samplerspec.evidence.observations import variance
+from samplerspec.laws.parts.convergence import expect_order
+from samplerspec_reference import euler_maruyama, hmc, leapfrog, mala, probability_flow, run_hmc
+from samplerspec_reference.faults.driver import drive
+from zoo.correct import diffusion, overdamped, thermostat
+
+
+def only(subject, check, **options):
+    (result,) = samplerspec.check(subject, select=check, **options).results
+    return result
+
+
+def altered(subject, traits=None, **changes):
+    """The sampler with other traits, or with its parameters passed through maps."""
+
+    @wraps(subject.function)
+    def function(*arguments, **given):
+        return subject(*arguments, **given | {k: change(given[k]) for k, change in changes.items()})
+
+    return Sampler(function, subject.kind, replace(subject.traits, **traits or {}))
+
+
+@pytest.mark.parametrize(
+    ("subject", "check", "widest"),
+    [
+        (euler_maruyama, "overdamped.temperature", 0.01),
+        (mala, "mcmc.temperature", 0.01),
+        (thermostat.langevin_thermostat, "thermostat.temperature", 0.03),
+        (probability_flow, "diffusion.limit", 0.06),
+        (run_hmc, "driver.distribution", 0.075),
+    ],
+)
+def test_a_headline_pass_states_its_bound(subject, check, widest):
+    result = only(subject, check)
+    assert (result.verdict, result.headline) == ("pass", True)
+    assert 0 < result.bound <= widest
+    assert "bound ±" in result.message
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(1, "pass"), (4, "inconclusive")])
+def test_a_headline_past_the_cap_is_inconclusive(gain, verdict):
+    def law(trial):
+        trial.measure(
+            lambda n: [variance("kT", trial.rng.standard_normal(n), 1.0, 0.08).bounding(gain)]
+        )
+
+    result = perform(Check("law", None, law, headline=True), None, 0, "default")
+    assert result.verdict == verdict
+    assert (result.bound is None) == (verdict == "inconclusive")
+
+
+def test_a_diffusion_sampler_of_few_steps_is_told_what_to_raise():
+    report = samplerspec.check(altered(diffusion.karras_ancestral, {"max_steps": 30}))
+    undecided = [result for result in report.results if result.verdict == "inconclusive"]
+    assert {"diffusion.recovery", "diffusion.limit"} <= {result.check for result in undecided}
+    assert all("raise max_steps" in result.message for result in undecided)
+    assert "fail" not in {result.verdict for result in report.results}
+
+
+@pytest.mark.parametrize(("refused", "verdict"), [({2, 3}, "pass"), ({7}, "error")])
+def test_only_the_fewest_steps_may_be_refused(refused, verdict):
+    def steps_or_refusal(steps):
+        if steps in refused:
+            raise ValueError("not that many")
+        return steps
+
+    assert only(altered(probability_flow, steps=steps_or_refusal), "finite").verdict == verdict
+
+
+def test_a_faint_coupling_is_neither_bounded_nor_blamed():
+    faint = altered(thermostat.langevin_thermostat, rate=lambda rate: rate / 10_000)
+    for result in samplerspec.check(faint, select="thermostat.temperature or restoring").results:
+        assert (result.verdict, result.bound) == ("inconclusive", None)
+        assert "couple it more strongly" in result.message
+
+
+def nose_hoover_from_rest(target, q, p, *, steps, seed, step_size, mass, kT, rate):
+    """A chain of three on the whole system, which rings for a time of 10 or 20."""
+    h, freedoms, speed = step_size, 3 * len(mass), np.zeros((4, len(q)))
+    inertia = kT / rate**2 * np.array([freedoms, 1, 1])
+
+    def push(links, kinetic):
+        for j in links:
+            excess = inertia[j - 1] * speed[j - 1] ** 2 - kT if j else kinetic - freedoms * kT
+            drag = np.exp(-h / 4 * speed[j + 1])
+            speed[j] = (speed[j] * drag + h / 2 * excess / inertia[j]) * drag
+
+    for _ in range(steps):
+        q, p = thermostat.verlet(target, q, p, h / 2, mass)
+        kinetic = np.einsum("sij,sij,i->s", p, p, 1 / mass)
+        push((2, 1, 0), kinetic)
+        factor = np.exp(-h * speed[0])
+        push((0, 1, 2), kinetic * factor**2)
+        q, p = thermostat.verlet(target, q, p * factor[:, None, None], h / 2, mass)
+    return q, p
+
+
+def test_ringing_is_still_relaxing_and_heat_is_a_fault():
+    ringing = sampler("thermostat", warmup=20)(nose_hoover_from_rest)
+    result = only(ringing, "thermostat.temperature")
+    assert result.verdict == "inconclusive"
+    assert result.message.startswith("still relaxing")
+    assert (
+        only(altered(ringing, kT=lambda kT: 1.2 * kT), "thermostat.temperature").verdict == "fail"
+    )
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        overdamped.sgld,
+        overdamped.minibatch_langevin,
+        overdamped.jittered_langevin,
+        overdamped.coloured_noise_langevin,
+    ],
+    ids=lambda subject: subject.name,
+)
+def test_what_excuses_scatter_or_memory_excuses_no_heat(subject):
+    hot = altered(subject, kT=lambda kT: 1.03 * kT)
+    assert only(hot, "overdamped.temperature").verdict == "fail"
+
+
+def test_chains_that_share_their_step_are_told_so():
+    @sampler("overdamped")
+    def shared(target, x, *, steps, seed, step_size):
+        rng = np.random.default_rng(seed)
+        for h in step_size * rng.uniform(0.9, 1.1, steps):
+            x = euler_maruyama(target, x, steps=1, seed=rng, step_size=h)
+        return x
+
+    result = only(shared, "overdamped.temperature")
+    assert result.verdict == "inconclusive"
+    assert "share a random step size" in result.message
+
+
+def test_a_kernel_that_freezes_in_many_dimensions_fails():
+    @sampler("mcmc")
+    def freezes(target, x, *, steps, seed, step_size):
+        return mala(target, x, steps=steps * (target.dim < 100), seed=seed, step_size=step_size)
+
+    assert only(freezes, "many-dimensions").verdict == "fail"
+
+
+def test_a_driver_is_told_which_coordinate_is_wrong():
+    @sampler("driver")
+    def shifted(target, *, chains, draws, seed):
+        x = drive(target, chains=chains, draws=draws, seed=seed)
+        x[..., 3 % target.dim] += 0.1 * x[..., 3 % target.dim].std()
+        return x
+
+    result = only(shifted, "distribution")
+    assert result.verdict == "fail"
+    assert "coordinate 3" in result.message
+
+
+def test_a_driver_that_barely_leaves_its_exact_start_proves_nothing():
+    @sampler("driver")
+    def creeping(target, *, chains, draws, seed):
+        rng = np.random.default_rng(seed)
+        first, second = (target.draw(rng, chains)[:, None] for _ in range(2))
+        return np.where(np.arange(draws)[:, None] < draws - 5, first, second)
+
+    assert only(creeping, "distribution", profile="quick").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [
+        *((bug, "error") for bug in (AssertionError, NameError, AttributeError, TypeError)),
+        *((bug, "error") for bug in (IndexError, KeyError, UnboundLocalError)),
+        *((refusal, "skip") for refusal in (ValueError, FloatingPointError, NotImplementedError)),
+    ],
+)
+def test_a_bug_is_no_refusal(error, verdict):
+    @sampler("mcmc")
+    def raises(target, x, *, steps, seed):
+        raise error
+
+    result = only(raises, "mcmc.support")
+    assert result.verdict == verdict
+    assert bool(result.refusals) == (verdict == "skip")
+
+
+def test_an_adapter_that_never_calls_its_target_is_told_that_alone():
+    @sampler("mcmc")
+    def blind(target, x, *, steps, seed, step_size):
+        return x + step_size * np.random.default_rng(seed).standard_normal(x.shape)
+
+    assert only(blind, "mcmc.support").cause == "target-ignored"
+
+
+@pytest.mark.parametrize(
+    ("subject", "check", "basis"),
+    [
+        (hmc, "mcmc.invariance", "exact"),
+        (hmc, "mcmc.scheme", "exact"),
+        (hmc, "mcmc.trajectory", "approximate"),
+        (hmc, "mcmc.mixing", "approximate"),
+        (leapfrog, "integrator.order", "approximate"),
+        (probability_flow, "diffusion.order", "approximate"),
+    ],
+)
+def test_exact_is_said_only_where_the_rate_is_proved(subject, check, basis):
+    assert only(subject, check).basis == basis
+
+
+@pytest.mark.parametrize(
+    ("orders", "verdict"),
+    [
+        ([1.6, 1.9, 1.98], "pass"),
+        ([3.0, 2.5, 2.2], "pass"),
+        ([2.0, 1.9, 1.1], "fail"),
+        ([1.0, 1.0, 1.0], "fail"),
+        ([0.8, 1.2, 1.6], "undecided"),
+        ([2.1, 2.0, 1.75], "undecided"),
+    ],
+)
+def test_an_order_is_judged_where_it_has_settled(orders, verdict):
+    trial = Trial(leapfrog, "order", 0, "default")
+    try:
+        expect_order(trial, list(2.0 ** -np.cumsum([0, *orders])))
+    except Undecided:
+        assert verdict == "undecided"
+    else:
+        assert trial.ledger.verdict == verdict
