@@ -29,7 +29,7 @@ def test_refusing_hostile_targets_and_steps_is_reported_and_not_blamed():
     )
     report = samplerspec.check(hostile, select="support or ties or invariance or temperature")
     assert report.ok
-    assert sum("refused" in result.message for result in report.results) == 3
+    assert all(result.refusals and "refused" in result.message for result in report.results)
 
 
 def test_raising_on_a_gentle_target_is_an_error():

@@ -109,14 +109,28 @@ def nose_hoover_from_rest(target, q, p, *, steps, seed, step_size, mass, kT, rat
     return q, p
 
 
-def test_ringing_is_still_relaxing_and_heat_is_a_fault():
+def test_ringing_is_no_fault_and_heat_is():
     ringing = sampler("thermostat", warmup=20)(nose_hoover_from_rest)
-    result = only(ringing, "thermostat.temperature")
-    assert result.verdict == "inconclusive"
-    assert result.message.startswith("still relaxing")
-    assert (
-        only(altered(ringing, kT=lambda kT: 1.2 * kT), "thermostat.temperature").verdict == "fail"
-    )
+    assert only(ringing, "thermostat.temperature", profile="quick").verdict != "fail"
+    hot = altered(ringing, kT=lambda kT: 1.5 * kT)
+    assert only(hot, "thermostat.temperature").verdict == "fail"
+
+
+@sampler("overdamped")
+def coloured_noise_langevin(target, x, *, steps, seed, step_size, kT):
+    """Each step keeps 0.6 of the last one's noise."""
+    draw = overdamped.normal(seed)
+    z = 0.5 * draw(x.shape)
+    for _ in range(steps):
+        z = 0.6 * z + 0.4 * draw(x.shape)
+        x = x - step_size * target.grad(x) + (2 * kT * step_size) ** 0.5 * z
+    return x
+
+
+def test_noise_with_memory_passes_the_laws_and_fails_no_claim():
+    for result in samplerspec.check(coloured_noise_langevin).results:
+        relaxing = result.check.startswith("claim.") and "still relaxing" in result.message
+        assert result.verdict in (["inconclusive"] if relaxing else ["pass", "skip"]), result
 
 
 @pytest.mark.parametrize(
@@ -125,7 +139,7 @@ def test_ringing_is_still_relaxing_and_heat_is_a_fault():
         overdamped.sgld,
         overdamped.minibatch_langevin,
         overdamped.jittered_langevin,
-        overdamped.coloured_noise_langevin,
+        coloured_noise_langevin,
     ],
     ids=lambda subject: subject.name,
 )

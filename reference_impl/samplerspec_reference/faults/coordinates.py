@@ -1,4 +1,4 @@
-"""Targets seen in other coordinates."""
+"""Targets seen in other coordinates or units."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +24,20 @@ class Transformed:
 
     def grad(self, u: Array) -> Array:
         return np.asarray(self.target.grad(self.place(u)) @ self.axes.T)
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """A target with its energy in another unit."""
+
+    target: Target
+    factor: float
+
+    def energy(self, x: Array) -> Array:
+        return self.factor * self.target.energy(x)
+
+    def grad(self, x: Array) -> Array:
+        return self.factor * self.target.grad(x)
 
 
 def standardised(target: Any) -> Transformed:

@@ -6,6 +6,7 @@ from math import exp
 import numpy as np
 
 from samplerspec_reference.faults import noise as streams
+from samplerspec_reference.faults.coordinates import Scaled
 from samplerspec_reference.faults.integrator import State
 from samplerspec_reference.faults.twin import WRONG_HEAT, Change, Twin, fixed, inverted, same, times
 from samplerspec_reference.integrators import leapfrog
@@ -45,6 +46,7 @@ def kicks(
     rate: float,
     centre: Callable[[Array, Array], Array] = at_rest,
     noise: streams.Noise = streams.fresh,
+    pull: float = 1.0,
 ) -> State:
     """A Langevin thermostat whose kicks leave the centre of mass alone."""
     stream, kept = noise(seed, p.shape), exp(-rate * step_size)
@@ -53,7 +55,7 @@ def kicks(
     def bath(p: Array) -> Array:
         return kept * p + centre(spread * next(stream), mass)
 
-    return around(bath, target, (q, p), steps, step_size, mass)
+    return around(bath, Scaled(target, pull), (q, p), steps, step_size, mass)
 
 
 def redraws(
@@ -122,6 +124,7 @@ bussi = Twin("thermostat", "rescaling", rescaling)
 OFF_CENTRE = ("centre-of-mass", "wrong-temperature")
 
 FAULTS = [
+    langevin.fault("force_strong", "force-off-by-factor", "wrong-temperature", pull=1.25),
     langevin.fault("hot", *WRONG_HEAT, kT=times(1.02)),
     langevin.fault("cold", *WRONG_HEAT, kT=times(0.98)),
     langevin.fault("kT_ignored", "kT-ignored", "wrong-temperature", kT=fixed(1.0)),

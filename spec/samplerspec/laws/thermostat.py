@@ -26,7 +26,7 @@ _RINGS = "raise warmup, or draw the thermostat's own state from equilibrium"
 _WEAK = "couple it more strongly, or pass `rate` on to it"
 _USUAL_TIME = 2.0  # a longer relaxation is paid for with a wider bound
 _LEAST_FORGOTTEN = 0.1  # of its start, for a run to say where a thermostat would settle
-_WORK = 2500  # system-steps × t², for a run that is to outlast a ringing
+_WORK = 10_000  # system-steps × t², for one experiment: twice what it takes to fail an error of 2 t
 _UNCOUPLED = 0.005  # of a start's excess energy: what the step's own error could take off
 
 
@@ -57,14 +57,47 @@ def _expect_temperature(
 
     def batches(experiment: Callable[[float, int], Iterator[Observation]], wait: float) -> Stream:
         first = max(round((128 if trial.slow else 1024) * time / wait), 32)
-        budget = 300 / (tolerance * shown) ** 2 * time / wait
-        if bath.remembers:  # its runs are long, and an error that rings is never decided
-            work = _WORK / trial.tolerance**2 * (4 if wait == time else 1)
-            budget = min(budget, work / (5 * bath.steps(wait, step)))
+        work = _WORK / trial.tolerance**2
+        if wait > time and bath.remembers:  # such runs are long, and ringing never gets decided
+            work /= 4
+        budget = min(300 / (tolerance * shown) ** 2, work / (5 * bath.steps(wait, step)))
         return trial.repeat(partial(experiment, wait), dim, first=first, budget=budget)
 
-    if not trial.ledger.shortcut(batches(direct, time)):
+    if trial.ledger.shortcut(batches(direct, time)):
+        return
+    if part == _POSITIONS and not bath.remembers:  # a wrong force rings, and that is the fault
+        trial.ledger.settle([batches(extrapolated, time)])
+    else:
         trial.outlast((batches(extrapolated, wait) for wait in bath.waits(time)), _RINGS)
+
+
+@laws.law()
+def position_temperature(trial: Trial) -> None:
+    """The bonds are at kT, as the momenta are.
+
+    Why: a thermostat sets the momenta, so a force that is scaled wrongly shows only in positions.
+    Targets: four bonded particles, weakly coupled. If a moment follows Hamilton's equations, the
+    positions share the momenta's temperature. If not, they get a quarter of a vibration to show.
+    Tolerance: t/2 on each rate, or else 1.5 t on kT, of which a fifth is allowance.
+    """
+    molecule = setups.molecules(trial)[-1]
+
+    def hamiltonian(systems: int) -> Iterator[Observation]:
+        for term, ratios in Bath(trial, molecule, rate=0.01).rates(systems).items():
+            yield mean(
+                f"the {term} over its true value",
+                ratios,
+                1.0,
+                trial.tolerance / 2,
+                trial.tolerance / 5,
+            )
+
+    if not trial.ledger.shortcut(
+        trial.repeat(hamiltonian, molecule.dim, first=64, budget=20 / trial.tolerance**2)
+    ):
+        _expect_temperature(
+            Bath(trial, molecule, rate=0.3), "position kT", _POSITIONS, 1.5, 1.5 * trial.tolerance
+        )
 
 
 @laws.law(cause="wrong-temperature", headline=True)
@@ -97,35 +130,6 @@ def temperature(trial: Trial) -> None:
     elif trial.ledger.verdict != "fail" and not trial.slow:
         pair, key = Bath(trial, molecules[0]), f"kinetic kT of {molecules[0].name}"
         _expect_temperature(pair, key, _MOMENTA, time, min(3 * tolerance, trial.cap), shown)
-
-
-@laws.law()
-def position_temperature(trial: Trial) -> None:
-    """The bonds are at kT too.
-
-    Why: a thermostat sets the momenta, so a force that is scaled wrongly shows only in positions.
-    Targets: four bonded particles, weakly coupled. If a moment follows Hamilton's equations, the
-    positions share the momenta's temperature. If not, they get a quarter of a vibration to show.
-    Tolerance: t/2 on each rate, or else 1.5 t on kT, of which a fifth is allowance.
-    """
-    molecule = setups.molecules(trial)[-1]
-
-    def hamiltonian(systems: int) -> Iterator[Observation]:
-        for term, ratios in Bath(trial, molecule, rate=0.01).rates(systems).items():
-            yield mean(
-                f"the {term} over its true value",
-                ratios,
-                1.0,
-                trial.tolerance / 2,
-                trial.tolerance / 5,
-            )
-
-    if not trial.ledger.shortcut(
-        trial.repeat(hamiltonian, molecule.dim, first=64, budget=20 / trial.tolerance**2)
-    ):
-        _expect_temperature(
-            Bath(trial, molecule, rate=0.3), "position kT", _POSITIONS, 1.5, 1.5 * trial.tolerance
-        )
 
 
 @laws.law()

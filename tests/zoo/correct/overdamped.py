@@ -159,14 +159,3 @@ def jittered_langevin(target, x, *, steps, seed, step_size, kT):
         h = step_size * rng.uniform(0.7, 1.3, (len(x), 1))
         x = walk(target.grad, x, 1, h, kT, rng.standard_normal)
     return x
-
-
-@sampler("overdamped")
-def coloured_noise_langevin(target, x, *, steps, seed, step_size, kT):
-    """Each step keeps 0.6 of the last one's noise."""
-    draw = normal(seed)
-    z = 0.5 * draw(x.shape)
-    for _ in range(steps):
-        z = 0.6 * z + 0.4 * draw(x.shape)
-        x = x - step_size * target.grad(x) + (2 * kT * step_size) ** 0.5 * z
-    return x
