@@ -306,7 +306,7 @@ def long_run(trial: Trial) -> None:
     target = setups.plain(trial.dim(128 if trial.slow else 16))
 
     def advance(x: Array, steps: int) -> Array:
-        return Setting(target, 0.8 / target.dim**0.5, steps).advance(trial, x)
+        return Setting(target, 1.7 / target.dim**0.5, steps).advance(trial, x)
 
     run = LongRun(trial, partial(target.draw, trial.rng), advance, target.scores, 2500, target.dim)
     trial.ledger.settle([run.batches()])

@@ -91,7 +91,7 @@ class Invariance:
         return self.ledger.verdict
 
     def _patience(self) -> int:
-        return 5 if any(tally.suspicious for tally in self.ledger.tallies.values()) else 1
+        return 5 if any(tally.suspicious() for tally in self.ledger.tallies.values()) else 1
 
     def _batches(self) -> Iterator[list[Observation]]:
         scores, spent, started = Scores(self.pool), 0, process_time()
