@@ -22,10 +22,10 @@ import samplerspec
 from samplerspec import Sampler
 from samplerspec.checks.perform import perform
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.parts.setups import SCALE, plain
+from samplerspec.measure.setups import SCALE, plain
 from samplerspec.runner import checks_of
+from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import HeavyTailed, Ramp
-from samplerspec.targets.target import Target
 from samplerspec_reference.faults import FAULTS, Fault
 from samplerspec_reference.metropolis import mala
 
@@ -66,10 +66,10 @@ class Meter:
 
     def __init__(self, original: Sampler) -> None:
         self.chain_steps, self.draws, self.seconds = 0, 0, 0.0
-        self.targets: dict[Target, None] = {}
+        self.targets: dict[Product, None] = {}
 
         @wraps(original.function)
-        def counted(target: Target, x: Any, **given: Any) -> Any:
+        def counted(target: Product, x: Any, **given: Any) -> Any:
             self.chain_steps += len(x) * given["steps"]
             self.draws += x.size * given["steps"]
             self.targets[target] = None
@@ -219,7 +219,7 @@ def langevin(seeds: int) -> None:
             row(f"kT × {kT}", method, cost, f"{cost.draws:.2g}", *ratios)
 
 
-def one_variance(target: Target) -> float:
+def one_variance(target: Product) -> float:
     """CPU seconds for MALA's long chain to catch 1% in a variance 999 times in 1,000."""
 
     def seconds_at(size: float, draws: float, seed: int) -> float:

@@ -14,7 +14,7 @@ from scipy.special import ndtri, stdtr
 
 from samplerspec import Sampler
 from samplerspec.arrays import Array
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 
 BATCH = 2**14  # numbers a call, which keeps a sampler's arrays in cache
 FEWEST_BATCHES = 32
@@ -25,7 +25,7 @@ BATCH_LENGTH = 1000  # states, against which the start's effect on a batch mean 
 class Setup:
     """Everything that a rival may tune."""
 
-    target: Target
+    target: Product
     step_size: float
     steps: int = 1  # between two states that are looked at
     moment: int = 2

@@ -6,7 +6,8 @@ from pathlib import Path
 import samplerspec
 
 LAYERS = [
-    *("arrays", "errors", "targets", "theory", "evidence", "contract", "checks", "laws", "claims"),
+    *("arrays", "errors", "targets", "theory", "evidence", "contract", "checks", "measure"),
+    *("laws", "claims"),
     *("runner", "adapters", "report", "session", "api", "isolation", "audit", "cli"),
     *("pytest_plugin", "__main__", "__init__"),
 ]

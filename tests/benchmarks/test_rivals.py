@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chi2, norm
 
 import samplerspec
-from samplerspec.laws.parts.setups import plain
+from samplerspec.measure.setups import plain
 from samplerspec_reference import mala, random_walk
 from samplerspec_reference.faults import FAULTS
 

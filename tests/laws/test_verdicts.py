@@ -13,7 +13,7 @@ from samplerspec.checks.perform import perform
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Undecided
 from samplerspec.evidence.observations import variance
-from samplerspec.laws.parts.convergence import expect_order
+from samplerspec.measure.convergence import expect_order
 from samplerspec_reference import euler_maruyama, hmc, leapfrog, mala, probability_flow, run_hmc
 from samplerspec_reference.faults.driver import drive
 from zoo.correct import diffusion, overdamped, thermostat

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from libraries import ignore_their_warnings
-from samplerspec.targets.target import gaussian
+from samplerspec.targets.product import gaussian
 
 pytestmark = ignore_their_warnings
 

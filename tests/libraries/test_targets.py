@@ -9,7 +9,7 @@ from samplerspec.targets.fields import linear_field
 from samplerspec.targets.models import PREDICTIONS, Model
 from samplerspec.targets.particles import Molecule
 from samplerspec.targets.pendulum import Pendulum
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 
 pytestmark = ignore_their_warnings
 
@@ -25,9 +25,9 @@ SHAPES = [
     Pendulum(),
 ]
 TARGETS = [
-    *(Target(type(shape).__name__, shape, 3, 0.3, 0.8, 2.0) for shape in SHAPES),
-    Target("correlated", shapes.Skewed(), 3, 0.3, 0.8, 2.0, 0.6),
-    Target("one axis", shapes.Harmonic(), 1, 0.3, 0.8),
+    *(Product(type(shape).__name__, shape, 3, 0.3, 0.8, 2.0) for shape in SHAPES),
+    Product("correlated", shapes.Skewed(), 3, 0.3, 0.8, 2.0, 0.6),
+    Product("one axis", shapes.Harmonic(), 1, 0.3, 0.8),
     Molecule(3),
 ]
 MODELS = [Model((1.0,), (2.0,), (0.9,), 3), Model((0.3, 0.7), (-1.5, 1.0), (0.5, 0.6), 3)]

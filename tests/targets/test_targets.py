@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from samplerspec.laws.parts import setups
+from samplerspec.measure import setups
 from samplerspec.targets.fields import linear_field
 from samplerspec.targets.models import Model
 from samplerspec.targets.particles import Molecule
-from samplerspec.targets.target import flat, gaussian, ramp
+from samplerspec.targets.product import flat, gaussian, ramp
 
 FAMILIES = [
     setups.plain,

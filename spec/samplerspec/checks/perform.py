@@ -29,7 +29,7 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         try:
             check.function(trial)
         except NotApplicable as reason:
-            if trial.ledger.verdict != "fail":
+            if not trial.failed:
                 return Result(name, check.id, "skip", message=str(reason), refusals=trial.refusals)
         except Undecided as reason:
             doubt = str(reason)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget, ByCost, Cost, value_of
 from samplerspec.checks.profiles import CAPS, SLOW, tolerance_of
 from samplerspec.checks.result import Axes, Figure, Series, Style
 from samplerspec.contract.call import call
@@ -26,6 +28,8 @@ Curves = dict[str, tuple[ArrayLike, ArrayLike, Style]]
 
 _UNIT = {"kT": 1.0, "friction": 1.0, "mass": 1.0}
 _DEFAULTS = {**_UNIT, "leapfrog_steps": 3, "rate": 1.0}
+_DRAWS = 400  # over the tolerance squared: what deciding a variance can take at worst
+_FIRST_BATCH = ByCost(4096, 256)  # numbers
 _CACHED_BATCH = 2**14  # numbers: what keeps a sampler's arrays in cache
 _LARGEST_BATCH = 2**16  # and what long experiments grow to, to save calls
 
@@ -39,6 +43,8 @@ class Trial:
         is_driver = sampler is not None and sampler.kind.name == "driver"
         self.slow = not self.traits.batched or self.group > 1 or is_driver
         self.tolerance = tolerance_of(profile) * (SLOW if self.slow else 1)
+        self.cost = Cost(self.slow, self.tolerance, self.dim)
+        self.budget = Budget()
         self.cap = CAPS[profile]
         self.rounding = 1e-4 if self.traits.dtype == "float32" else 1e-9
 
@@ -103,40 +109,51 @@ class Trial:
         """Record what needs no further sampling."""
         self.ledger.record(observations)
 
-    def measure(self, experiment: Experiment, dim: int = 1, **limits: Any) -> None:
-        """Repeat an experiment until all that it observes is decided. Limits: see `repeat`."""
-        self.ledger.settle([self.repeat(experiment, dim, **limits)])
+    @property
+    def failed(self) -> bool:
+        """Whether the check has failed, after which nothing more is sampled."""
+        return self.ledger.verdict == "fail"
+
+    def measure(self, experiment: Experiment, dim: int = 1, budget: Budget | None = None) -> None:
+        """Repeat an experiment, whose chains hold `dim` numbers, until all it sees is decided."""
+        self.settle([self.repeat(experiment, dim, budget)])
+
+    def settle(self, streams: Iterable[Stream]) -> None:
+        """The same for several experiments in turn, each made by `repeat`."""
+        if not self.failed:
+            self.ledger.settle(streams)
+
+    def shortcut(self, stream: Stream) -> bool:
+        """Try a cheap experiment that can pass but not fail, and say whether that is enough."""
+        return self.failed or self.ledger.shortcut(stream)
 
     def outlast(self, streams: Iterable[Stream], advice: str) -> None:
         """Judge an experiment that a transient could spoil, from ever longer runs of it.
 
         If their errors never agree, the check is inconclusive, and gives the `advice`.
         """
-        if not self.ledger.converge(streams):
+        if not self.failed and not self.ledger.converge(streams):
             raise Undecided(f"still relaxing: a longer run does not repeat its error; {advice}")
 
     def repeat(
         self,
         experiment: Experiment,
         dim: int = 1,
-        *,
-        first: int | None = None,
-        budget: float | None = None,
+        budget: Budget | None = None,
         refusable: str | None = None,
     ) -> Stream:
-        """Growing batches of an experiment whose chains hold `dim` numbers each.
+        """Growing batches of an experiment, within its own budget or else the check's.
 
-        `first` and `budget` count chains. The default budget is what deciding a variance to the
-        profile's tolerance can take at worst. `refusable` names a set-up so hostile that a
-        library may raise on it.
+        `refusable` names a set-up so hostile that a library may raise on it.
         """
-        budget = budget or 400 / self.tolerance**2 / dim
-        size = first or max((256 if self.slow else 4096) // dim, 4)
+        budget = budget or self.budget
+        most = budget.most or (budget.draws or _DRAWS / dim) / self.tolerance**2
+        size = value_of(budget.first or max(_FIRST_BATCH.value(self.cost) // dim, 4), self.cost)
         largest = max(_LARGEST_BATCH // dim, size)
         done, batch = 0, []
         with self.may_refuse(refusable):
-            while done < budget:
-                chains = -(-size // self.group) * self.group
+            while done < most:
+                chains = self.whole_groups(size)
                 batch = list(experiment(chains))
                 yield batch
                 done += chains
@@ -146,6 +163,14 @@ class Trial:
                     size = min(4 * size, largest)  # few sizes, since JAX compiles for each
             return
         self.ledger.excuse(observation.key for observation in batch)
+
+    def whole_groups(self, chains: float) -> int:
+        """That many chains, rounded up to whole ensembles."""
+        return ceil(chains / self.group) * self.group
+
+    def per_group(self, values: Array) -> Array:
+        """The mean over each ensemble of a value for each chain: only ensembles are independent."""
+        return np.asarray(values.reshape(-1, self.group).mean(axis=1))
 
     @contextmanager
     def may_refuse(self, setup: str | None) -> Iterator[None]:

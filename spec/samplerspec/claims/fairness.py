@@ -26,11 +26,11 @@ def run_fairly(experiment: Callable[[Trial], None], needs: tuple[str, ...], tria
     try:
         experiment(trial)
     except NotApplicable:
-        if trial.ledger.verdict != "fail":
+        if not trial.failed:
             raise
     if trial.ledger.verdict == "pass":
         _require_a_useful_bound(trial)
-    elif trial.sampler.kind.name in ("overdamped", "underdamped"):
+    elif trial.sampler.kind.noise_memory:
         _allow_for_memory(trial)
 
 

@@ -22,8 +22,8 @@ from samplerspec.claims.short_runs import (
     leave_one_out,
 )
 from samplerspec.evidence.observations import Observation, mean, share
+from samplerspec.targets.product import Product, flat
 from samplerspec.targets.shapes import Shape
-from samplerspec.targets.target import Target, flat
 from samplerspec.theory.grid import Density, cells
 from samplerspec.theory.landscape import Motion
 
@@ -68,8 +68,8 @@ class Landscape:
     def bath(self) -> dict[str, float]:
         return {"kT": self.kT, "friction": self.friction}
 
-    def target(self, dim: int) -> Target:
-        return Target(type(self.shape).__name__, self.shape, dim)
+    def target(self, dim: int) -> Product:
+        return Product(type(self.shape).__name__, self.shape, dim)
 
 
 def boltzmann_law(well: Shape, kT: float) -> Density:
@@ -94,7 +94,7 @@ def survey(
     `gain` the most by which a reading magnifies an error in kT. A `thermal` reading is itself a
     temperature. Returns the mean motion seen.
     """
-    if trial.ledger.verdict == "fail":
+    if trial.failed:
         return None
     require_independent_chains(trial)
     dim = trial.dim(1024 if trial.slow else 1)

@@ -32,7 +32,7 @@ _SHARED_SCATTER = 3  # × √(step × rate): six standard deviations, for a forc
 
 def follow_literally(trial: Trial, run: Spring, readings: Mapping[str, Reading]) -> None:
     """Take each reading from the whole run, and bound it more sharply from short ones."""
-    if trial.ledger.verdict == "fail":
+    if trial.failed:
         return
     dim = springs.dim_for(trial, run)
     numbers = _affordable(trial, run, dim)
@@ -102,8 +102,8 @@ def _take_every_step(
             wording = f"after all {run.steps:,} steps " + Observation.wording
             yield observe(key, reading, ends[reading.of]).saying(wording).optional()
 
-    trial.ledger.settle([(experiment() for _ in range(_MOST_BATCHES))])
-    if trial.ledger.verdict != "fail":
+    trial.settle([(experiment() for _ in range(_MOST_BATCHES))])
+    if not trial.failed:
         seen = trial.ledger.tallies[next(iter(readings))].measurement()
         trial.notes.append(
             f"after all {run.steps:,} steps {seen.key} is {seen.measured:.3g} "

@@ -13,8 +13,8 @@ from samplerspec.claims.fairness import WIDEST_BOUND
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal
 from samplerspec.targets.pendulum import Pendulum
+from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import Harmonic, HeavyTailed, Shape, Skewed
-from samplerspec.targets.target import Target
 from samplerspec.theory.oscillator import step_matrix
 
 STRIDE = 50
@@ -24,7 +24,7 @@ PENDULUM = "the pendulum"
 """The set-up that an engine without a cosine refuses."""
 
 _MOST_SLOW_CHAINS = 8
-_target = cache(Target)
+_target = cache(Product)
 
 
 def advance(
@@ -70,14 +70,14 @@ def own_matrix(trial: Trial, step_size: float, steps: int = 1) -> Array:
     return advance(trial, np.eye(2), step_size, steps)
 
 
-def anharmonic(trial: Trial) -> list[Target]:
+def anharmonic(trial: Trial) -> list[Product]:
     """Two wells that are not springs, and whose forces are bounded. No rate in them exceeds 1."""
     coupled = _target("coupled skewed well", Skewed(), trial.dim(3), 0.2, 2.4, 1.0, 0.5)
     return [coupled, _target("heavy-tailed well", HeavyTailed(), trial.dim(1), 0.0, 1.1)]
 
 
 def phase_map(
-    trial: Trial, target: Target, step_size: float, steps: int
+    trial: Trial, target: Product, step_size: float, steps: int
 ) -> Callable[[Array], Array]:
     """The integrator as a map of states that hold all positions and then all momenta."""
     return lambda states: np.hstack(

@@ -8,7 +8,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.claims.randomness import pilot
 from samplerspec.claims.short_runs import advance
 from samplerspec.contract.sampler import Sampler
-from samplerspec.targets.target import flat
+from samplerspec.targets.product import flat
 
 _STEP = 1e-6  # so small that neither friction nor a noisy gradient shows within the longest run
 _LONG = 256  # steps: the later runs are 1, 4 and 16 times as long

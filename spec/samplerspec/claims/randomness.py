@@ -13,7 +13,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.claims.short_runs import advance
 from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import NotApplicable
-from samplerspec.targets.target import flat, gaussian
+from samplerspec.targets.product import flat, gaussian
 
 MOST_HEATING = 0.1  # of kT: with more, a pass would say too little about the thermal noise
 

@@ -5,6 +5,7 @@ from math import sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Experiment, Trial
 from samplerspec.claims.claim import Sampled
 from samplerspec.evidence.observations import Observation, mean
@@ -12,7 +13,7 @@ from samplerspec.evidence.observations import Observation, mean
 
 def rerun(trial: Trial, experiment: Experiment, chains: int) -> None:
     """Run at the text's own size, and again in the rare case that this decides nothing."""
-    trial.measure(experiment, first=chains, budget=16 * chains)
+    trial.measure(experiment, budget=Budget(first=chains, most=16 * chains))
 
 
 def as_precisely(

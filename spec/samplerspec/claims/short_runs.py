@@ -17,7 +17,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, reported
-from samplerspec.targets.target import Target, flat, gaussian
+from samplerspec.targets.product import Product, flat, gaussian
 
 Lags = tuple[int, int]
 
@@ -27,19 +27,19 @@ _BATCH = 2**13  # numbers in every call of a batched adapter, so that JAX compil
 _BATCHED_WORK = 3200  # numbers that a batched adapter steps, for each chain-step of a slow one
 
 
-def advance(trial: Trial, runs: Sequence[tuple[Target, Array]], **given: Any) -> list[Array]:
+def advance(trial: Trial, runs: Sequence[tuple[Product, Array]], **given: Any) -> list[Array]:
     """Run separable targets from states of shape (1 or 2, numbers), all on the same seeds."""
     batch = _BATCH // 8 if trial.traits.warmup else _BATCH  # long calls can afford less padding
     return _in_batches(trial, runs, batch, given)
 
 
-def advance_far(trial: Trial, target: Target, states: Array, **given: Any) -> Array:
+def advance_far(trial: Trial, target: Product, states: Array, **given: Any) -> Array:
     """One run as in `advance`, of so many steps that padding would cost more than a new shape."""
     return _in_batches(trial, [(target, states)], states.shape[1], given)[0]
 
 
 def _in_batches(
-    trial: Trial, runs: Sequence[tuple[Target, Array]], batch: int, given: dict[str, Any]
+    trial: Trial, runs: Sequence[tuple[Product, Array]], batch: int, given: dict[str, Any]
 ) -> list[Array]:
     if not given["steps"]:
         return [states for _, states in runs]
@@ -118,8 +118,8 @@ def decide(
         for _ in range(_MOST // REPLICATES - 2):
             yield batch(lags)
 
-    if not any(trial.ledger.shortcut(stream(lags)) for lags in ladder[:-1]):
-        trial.ledger.settle([stream(ladder[-1])])
+    if not any(trial.shortcut(stream(lags)) for lags in ladder[:-1]):
+        trial.settle([stream(ladder[-1])])
 
 
 def leave_one_out(replicates: Array) -> Array:

@@ -6,13 +6,14 @@ from math import sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.fairness import narrowed
 from samplerspec.claims.randomness import heating, require_independent_chains
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.intervals import NormalVariance
 from samplerspec.evidence.observations import Observation, variance
-from samplerspec.targets.target import flat
+from samplerspec.targets.product import flat
 
 EULER = "langevin.euler_maruyama"
 SMALL_STEP = 0.01
@@ -49,7 +50,7 @@ def pool(trial: Trial, dim: int, observe: Callable[[int], Observation]) -> None:
     """Measure one quantity in batches of one shape, so that an adapter compiles once."""
     require_independent_chains(trial)
     draws = 2**10 if trial.slow else 2**15
-    trial.measure(lambda chains: [observe(chains)], dim, first=max(draws // dim, 2))
+    trial.measure(lambda chains: [observe(chains)], dim, Budget(first=max(draws // dim, 2)))
 
 
 def free_steps(trial: Trial) -> int:

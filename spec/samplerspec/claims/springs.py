@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.claims import short_runs
 from samplerspec.claims.claim import Sampled
@@ -25,7 +26,7 @@ from samplerspec.claims.short_runs import (
 )
 from samplerspec.claims.spreading import SMALL_STEP
 from samplerspec.evidence.observations import Observation, mean, variance
-from samplerspec.targets.target import Target, flat, gaussian
+from samplerspec.targets.product import Product, flat, gaussian
 from samplerspec.theory.spring import Moments, Q, Spring
 
 ALLOWANCE = 2
@@ -72,7 +73,7 @@ def follow(
     trial: Trial, run: Spring, readings: Mapping[str, Reading], headline: bool = False
 ) -> None:
     """Hold each reading to its exact value. A `headline` gets the profile's full tolerance."""
-    if trial.ledger.verdict == "fail":
+    if trial.failed:
         return
     require_independent_chains(trial)
     at_rest = floor(run)
@@ -126,7 +127,7 @@ def dim_for(trial: Trial, run: Spring) -> int:
     return trial.dim(min(max(round(1 / reach), 8), _MOST_DIM))
 
 
-def well(run: Spring, dim: int) -> Target:
+def well(run: Spring, dim: int) -> Product:
     return gaussian(dim, scale=run.stiffness**-0.5) if run.stiffness else flat(dim)
 
 
@@ -178,7 +179,7 @@ def _step_error(trial: Trial, run: Spring) -> float:
 @dataclass(frozen=True)
 class _Probe:
     trial: Trial
-    target: Target
+    target: Product
     given: dict[str, Any]
     replays: bool
     count: int
@@ -245,4 +246,4 @@ def _literally(trial: Trial, run: Spring, probe: _Probe, name: str) -> None:
             key = f"{name}: standardised variance of {state}, every step taken"
             yield variance(key, scores, 1.0, 12 / chains**0.5, 30 * trial.rounding)
 
-    trial.measure(experiment, first=chains, budget=16 * chains)
+    trial.measure(experiment, budget=Budget(first=chains, most=16 * chains))

@@ -13,6 +13,7 @@ class Kind:
     optional: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()
     schemes: tuple[str, ...] = ()
+    noise_memory: bool = False  # whether a correct sampler's noise may be correlated in time
 
     @property
     def signature(self) -> str:
@@ -49,6 +50,7 @@ KINDS = {
             optional=("kT", "friction"),
             traits=("scheme", "order", "gradient_noise", "warmup"),
             schemes=_EULERS,
+            noise_memory=True,
         ),
         Kind(
             "underdamped",
@@ -58,6 +60,7 @@ KINDS = {
             optional=("kT", "friction", "mass"),
             traits=("scheme", "order", "gradient_noise", "mass", "velocities", "warmup"),
             schemes=(*_EULERS, "symplectic-euler", "BAOAB"),
+            noise_memory=True,
         ),
         Kind(
             "mcmc",

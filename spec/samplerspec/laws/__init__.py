@@ -4,7 +4,7 @@ from functools import cache
 from importlib import import_module
 
 from samplerspec.checks.check import Check
-from samplerspec.laws.parts.calls import contract
+from samplerspec.laws.shared.calls import contract
 
 
 @cache

@@ -7,9 +7,9 @@ from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import equal
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.diffusion import diagnose
-from samplerspec.laws.parts import calls
-from samplerspec.laws.parts.convergence import expect_converges
-from samplerspec.laws.parts.generation import expect_limit, screen
+from samplerspec.laws.shared import calls
+from samplerspec.measure.convergence import expect_converges
+from samplerspec.measure.generation import expect_limit, screen
 from samplerspec.targets.models import Model
 
 laws = Book("diffusion", diagnose)

@@ -6,16 +6,17 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Undecided
 from samplerspec.evidence.observations import Observation, at_most, equal, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.driver import diagnose
-from samplerspec.laws.parts import chains as whole_chains
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.normality import plot_draws
-from samplerspec.laws.parts.seeding import expect_whole_seed
-from samplerspec.targets.target import Target
+from samplerspec.measure import chains as whole_chains
+from samplerspec.measure import setups
+from samplerspec.measure.normality import plot_draws
+from samplerspec.measure.seeding import expect_whole_seed
+from samplerspec.targets.product import Product
 
 laws = Book("driver", diagnose)
 
@@ -24,7 +25,7 @@ _FEW_MOVES = 30  # fewer numbers than this can be nearly parallel by chance
 _LEAST_SPREAD = 0.25  # of the target's variance, within a chain: R-hat is 2 there
 
 
-def _draws(trial: Trial, target: Target, chains: int, draws: int) -> Array:
+def _draws(trial: Trial, target: Product, chains: int, draws: int) -> Array:
     return np.asarray(trial.run(target, chains=chains, draws=draws))
 
 
@@ -55,9 +56,9 @@ def independent_chains(trial: Trial) -> None:
             "the correlation of the two most alike chains", np.triu(moves @ moves.T, 1), 0.95
         )
 
-    if trial.ledger.verdict != "fail":
-        trial.measure(experiment, 4096, first=16, budget=512)
-    if trial.ledger.verdict != "fail":
+    if not trial.failed:
+        trial.measure(experiment, 4096, Budget(first=16, most=512))
+    if not trial.failed:
         expect_whole_seed(trial, lambda seed: trial.run(target, chains=4, draws=50, seed=seed))
 
 
@@ -75,7 +76,7 @@ def distribution(trial: Trial) -> None:
     """
     tolerance, dim = trial.tolerance, trial.dim(6)
 
-    def experiment(target: Target, chains: int) -> Iterator[Observation]:
+    def experiment(target: Product, chains: int) -> Iterator[Observation]:
         draws = _draws(trial, target, chains, _DRAWS)
         if target.floor and not trial.figures:
             plot_draws(trial, target, draws.reshape(-1, dim))
@@ -86,12 +87,12 @@ def distribution(trial: Trial) -> None:
         yield from whole_chains.quantiles(where, z, tolerance)
         spreads[target] = float(z.var(axis=1).mean(axis=0).min())
 
-    spreads: dict[Target, float] = {}
+    spreads: dict[Product, float] = {}
     targets = setups.correlated(dim), setups.raised(setups.skewed(dim), 1000.0)
     # A chain is counted as 512 numbers, which keeps a batch to 128 chains.
     budget = max(10 / tolerance**2, 4000)  # the tails take as many chains under any profile
-    trial.ledger.settle(
-        trial.repeat(partial(experiment, t), 512, first=16, budget=budget) for t in targets
+    trial.settle(
+        trial.repeat(partial(experiment, t), 512, Budget(first=16, most=budget)) for t in targets
     )
     if min(spreads.values()) < _LEAST_SPREAD:
         raise Undecided(

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, equal, mean
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.flow import diagnose
-from samplerspec.laws.parts import calls
-from samplerspec.laws.parts.convergence import expect_converges
-from samplerspec.laws.parts.flows import TIME, SolvedFlow, solved_flows
+from samplerspec.laws.shared import calls
+from samplerspec.measure.convergence import expect_converges
+from samplerspec.measure.flows import TIME, SolvedFlow, solved_flows
 
 laws = Book("flow", diagnose)
 
@@ -78,8 +79,8 @@ def density(trial: Trial) -> None:
 
     # Calls are counted as chains of 4,096 numbers, which keeps their batches small.
     first, budget = 16, 4 / trial.tolerance**2
-    trial.ledger.settle(
-        trial.repeat(partial(experiment, f), 4096, first=first, budget=budget)
+    trial.settle(
+        trial.repeat(partial(experiment, f), 4096, Budget(first=first, most=budget))
         for f in solved_flows(trial)
     )
 

@@ -10,9 +10,10 @@ from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, equal
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.integrator import diagnose
-from samplerspec.laws.parts import calls, setups
-from samplerspec.laws.parts.convergence import expect_converges
-from samplerspec.laws.parts.mechanics import Mechanics
+from samplerspec.laws.shared import calls
+from samplerspec.measure import setups
+from samplerspec.measure.convergence import expect_converges
+from samplerspec.measure.mechanics import Mechanics
 from samplerspec.theory import linear
 
 laws = Book("integrator", diagnose)

@@ -7,20 +7,22 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable, Undecided
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose
-from samplerspec.laws.parts import calls, extremes, setups
-from samplerspec.laws.parts.endurance import LongRun
-from samplerspec.laws.parts.invariance import expect_kept, hostile, many
-from samplerspec.laws.parts.mixing import expect_mixing, per_group
-from samplerspec.laws.parts.normality import plot_draws, standard_normal, tail
-from samplerspec.laws.parts.trajectory import expect_trajectories
-from samplerspec.laws.parts.tuning import Setting, forgetful
-from samplerspec.targets.target import flat, ramp
+from samplerspec.laws.shared import calls, extremes
+from samplerspec.measure import setups
+from samplerspec.measure.endurance import LongRun
+from samplerspec.measure.invariance import expect_kept, hostile, many
+from samplerspec.measure.mixing import expect_mixing
+from samplerspec.measure.normality import plot_draws, standard_normal, tail
+from samplerspec.measure.step_search import Setting, forgetful
+from samplerspec.measure.trajectory import expect_trajectories
+from samplerspec.targets.product import flat, ramp
 
 laws = Book("mcmc", diagnose)
 
@@ -50,7 +52,7 @@ def scheme(trial: Trial) -> None:
     def experiment(chains: int) -> Iterator[Observation]:
         start = trial.rng.standard_normal((chains, dim))
         move = setting.advance(trial, start) - start
-        stayed = per_group(trial, np.all(abs(move) < 1e-6, axis=1))
+        stayed = trial.per_group(np.all(abs(move) < 1e-6, axis=1))
         slack = 0.0 if trial.traits.dtype == "float64" else dim * trial.rounding / 10
         yield share("the share of rejections", stayed, 0.0, slack + 0.1, slack).optional()
         if dense:
@@ -62,7 +64,7 @@ def scheme(trial: Trial) -> None:
         yield from standard_normal("of a move", z / (2 * s) ** 0.5, trial.tolerance)
 
     trial.measure(experiment, dim)
-    if trial.ledger.verdict == "fail" or trial.slow or trial.traits.dtype != "float64":
+    if trial.failed or trial.slow or trial.traits.dtype != "float64":
         return
     # In many dimensions every move runs downhill, where too weak a Hastings term rejects nothing.
     narrow = Setting(replace(target, dim=trial.dim(8)), h, setting.steps, leapfrog_steps=1)
@@ -106,7 +108,9 @@ def temperature(trial: Trial) -> None:
             f"the mean, in standard deviations, {setting.where(trial)}", z, 0.0, tolerance, sd=1.0
         )
 
-    trial.measure(experiment, setting.target.dim, budget=400 / tolerance**2 / setting.target.dim)
+    trial.measure(
+        experiment, setting.target.dim, Budget(most=400 / tolerance**2 / setting.target.dim)
+    )
 
 
 @laws.law("reversible", cause="not-reversible")
@@ -138,7 +142,7 @@ def detailed_balance(trial: Trial) -> None:
         }.items():
             key = f"the net flow {name} {setting.where(trial)}" + " in the tails" * (width > 1)
             signs = weight * np.sign(np.round(flow, 5))
-            yield calls.unrelated(key, per_group(trial, signs), tolerance)
+            yield calls.unrelated(key, trial.per_group(signs), tolerance)
 
     small, steps = setups.correlated(trial.dim(3)), trial.steps(1)
     cases = [
@@ -149,12 +153,11 @@ def detailed_balance(trial: Trial) -> None:
     ]
     if trial.group == 1 and not trial.traits.warmup:
         cases.append((Setting(setups.plain(trial.dim(1)), 0.6), narrow, 3.0))
-    trial.ledger.settle(
+    trial.settle(
         trial.repeat(
             partial(experiment, *case),
             case[0].target.dim,
-            first=64,
-            budget=trial.group * 400 / case[1] ** 2,
+            Budget(first=64, most=trial.group * 400 / case[1] ** 2),
             refusable=hostile(case[0]),
         )
         for case in cases
@@ -198,7 +201,7 @@ def invariance(trial: Trial) -> None:
         *(Setting(setups.plain(dim(5), 0.1), h, steps) for h in (0.08, 0.007)),
         *(Setting(setups.plain(dim(5), 10.0), h, steps) for h in (7.0, 50.0)),
     ]
-    if trial.ledger.verdict != "fail":
+    if not trial.failed:
         expect_kept(trial, settings, 3 * trial.tolerance)
     picture = Setting(setups.bimodal(dim(2)), 0.4, steps)
     start = picture.target.draw(
@@ -251,7 +254,7 @@ def support(trial: Trial) -> None:
 
     dim = trial.dim(3 if trial.slow else 2)
     settings = [Setting(t, 0.6, many(trial)) for t in (setups.half_line(dim), setups.box(dim))]
-    trial.ledger.settle(
+    trial.settle(
         trial.repeat(partial(experiment, s), dim, refusable=f"the {s.target.name}")
         for s in settings
     )
@@ -275,9 +278,7 @@ def tails(trial: Trial) -> None:
     settings = [
         Setting(t, 0.5, many(trial) // 2) for t in (setups.plain(dim), setups.heavy_tailed(dim))
     ]
-    trial.ledger.settle(
-        trial.repeat(partial(experiment, s), dim, refusable=hostile(s)) for s in settings
-    )
+    trial.settle(trial.repeat(partial(experiment, s), dim, refusable=hostile(s)) for s in settings)
 
 
 @laws.law("leapfrog_steps", "step_size")
@@ -309,7 +310,7 @@ def long_run(trial: Trial) -> None:
         return Setting(target, 1.7 / target.dim**0.5, steps).advance(trial, x)
 
     run = LongRun(trial, partial(target.draw, trial.rng), advance, target.scores, 2500, target.dim)
-    trial.ledger.settle([run.batches()])
+    trial.settle([run.batches()])
     run.name_cause()
 
 

@@ -9,8 +9,9 @@ from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, equal
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.momentum import diagnose
-from samplerspec.laws.parts import calls, setups
-from samplerspec.targets.target import Target
+from samplerspec.laws.shared import calls
+from samplerspec.measure import setups
+from samplerspec.targets.product import Product
 
 laws = Book("momentum", diagnose)
 
@@ -34,7 +35,7 @@ def recursion(trial: Trial) -> None:
         steps=[1, 2, 3, 20],
     )
     def holds(
-        target: Target, step_size: float, momentum: float, steps: int
+        target: Product, step_size: float, momentum: float, steps: int
     ) -> Iterator[Observation]:
         start = starts[target]
         before, now, after = (

@@ -7,6 +7,7 @@ import numpy as np
 import scipy  # its submodules load on first use
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import percent
 from samplerspec.errors import Undecided
@@ -14,10 +15,11 @@ from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, mean, variance
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.thermostat import diagnose
-from samplerspec.laws.parts import calls, setups
-from samplerspec.laws.parts.bath import HOT, LONGEST, Bath
-from samplerspec.laws.parts.endurance import LongRun
-from samplerspec.laws.parts.normality import standard_normal
+from samplerspec.laws.shared import calls
+from samplerspec.measure import setups
+from samplerspec.measure.bath import HOT, LONGEST, Bath
+from samplerspec.measure.endurance import LongRun
+from samplerspec.measure.normality import standard_normal
 
 laws = Book("thermostat", diagnose)
 
@@ -61,12 +63,12 @@ def _expect_temperature(
         if wait > time and bath.remembers:  # such runs are long, and ringing never gets decided
             work /= 4
         budget = min(300 / (tolerance * shown) ** 2, work / (5 * bath.steps(wait, step)))
-        return trial.repeat(partial(experiment, wait), dim, first=first, budget=budget)
+        return trial.repeat(partial(experiment, wait), dim, Budget(first=first, most=budget))
 
-    if trial.ledger.shortcut(batches(direct, time)):
+    if trial.shortcut(batches(direct, time)):
         return
     if part == _POSITIONS and not bath.remembers:  # a wrong force rings, and that is the fault
-        trial.ledger.settle([batches(extrapolated, time)])
+        trial.settle([batches(extrapolated, time)])
     else:
         trial.outlast((batches(extrapolated, wait) for wait in bath.waits(time)), _RINGS)
 
@@ -92,8 +94,8 @@ def position_temperature(trial: Trial) -> None:
                 trial.tolerance / 5,
             )
 
-    if not trial.ledger.shortcut(
-        trial.repeat(hamiltonian, molecule.dim, first=64, budget=20 / trial.tolerance**2)
+    if not trial.shortcut(
+        trial.repeat(hamiltonian, molecule.dim, Budget(first=64, most=20 / trial.tolerance**2))
     ):
         _expect_temperature(
             Bath(trial, molecule, rate=0.3), "position kT", _POSITIONS, 1.5, 1.5 * trial.tolerance
@@ -127,7 +129,7 @@ def temperature(trial: Trial) -> None:
     _expect_temperature(bath, "kinetic kT", _MOMENTA, time, tolerance, shown)
     if bath.relaxation is None:
         trial.notes.append(f"the coupling is weak: a run forgets {percent(shown)} of its start")
-    elif trial.ledger.verdict != "fail" and not trial.slow:
+    elif not trial.failed and not trial.slow:
         pair, key = Bath(trial, molecules[0]), f"kinetic kT of {molecules[0].name}"
         _expect_temperature(pair, key, _MOMENTA, time, min(3 * tolerance, trial.cap), shown)
 
@@ -163,9 +165,9 @@ def canonical(trial: Trial) -> None:
         time *= trial.steps(bath.steps(time, step)) / bath.steps(time, step)
         runs = (partial(experiment, bath, wait) for wait in bath.waits(time))
         trial.outlast(
-            (trial.repeat(run, molecule.dim, budget=400 / margin**2) for run in runs), _RINGS
+            (trial.repeat(run, molecule.dim, Budget(most=400 / margin**2)) for run in runs), _RINGS
         )
-        if trial.ledger.verdict == "fail":
+        if trial.failed:
             return
 
 
@@ -198,9 +200,9 @@ def restoring(trial: Trial) -> None:
         partial(restored, time),
         partial(closing, 2 * _LEAST_FORGOTTEN, _LEAST_FORGOTTEN),
     ):
-        if trial.ledger.shortcut(trial.repeat(experiment, dim, first=32, budget=1024)):
+        if trial.shortcut(trial.repeat(experiment, dim, Budget(first=32, most=1024))):
             return
-    trial.measure(partial(closing, _UNCOUPLED, _UNCOUPLED), dim, first=32, budget=1024)
+    trial.measure(partial(closing, _UNCOUPLED, _UNCOUPLED), dim, Budget(first=32, most=1024))
     raise Undecided(f"still relaxing at a time of {LONGEST:g}; {_WEAK}")
 
 
@@ -227,7 +229,7 @@ def long_run(trial: Trial) -> None:
         dim=bath.modes,
         allowance=0.15,
     )
-    trial.ledger.settle([run.batches()])
+    trial.settle([run.batches()])
     run.name_cause()
 
 

@@ -2,7 +2,7 @@
 
 from samplerspec.laws.book import Book
 from samplerspec.laws.diagnosis.langevin import diagnose
-from samplerspec.laws.parts import langevin
+from samplerspec.laws.shared import langevin
 
 laws = Book("underdamped", diagnose)
 langevin.add_to(laws)

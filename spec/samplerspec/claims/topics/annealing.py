@@ -10,7 +10,7 @@ from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
 from samplerspec.claims.rerun import as_precisely, proportion, rerun
 from samplerspec.claims.spreading import pool, pooled
 from samplerspec.evidence.observations import Observation, mean, share
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 from samplerspec.theory.diffusion import annealed, noised, score
 from samplerspec.theory.grid import Density, cells
 
@@ -56,7 +56,7 @@ def right_share_of_sampler(trial: Trial) -> None:
     def observe(chains: int) -> Observation:
         x = trial.rng.uniform(-6, 6, (chains, dim))
         for sigma in levels:
-            target = Target("blurred mixture", noised(1.0, sigma), dim)
+            target = Product("blurred mixture", noised(1.0, sigma), dim)
             x = trial.run(target, x, steps=steps, step_size=RATE * sigma**2)
         return share("right share", x > 0, expected, 2 * trial.tolerance)
 

@@ -5,6 +5,7 @@ from math import exp, sqrt
 
 import numpy as np
 
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
@@ -37,7 +38,7 @@ def lattice_limit(trial: Trial) -> None:
             left = exp(-diffusion)
             yield mean(f"wave left by {name}", np.cos(x), left, 0.02, 1 / ticks, bounds=(-1, 1))
 
-    trial.measure(run, first=40_000)
+    trial.measure(run, budget=Budget(first=40_000))
 
 
 @claim("brownian.variance-linear", kind="overdamped", on=EULER)

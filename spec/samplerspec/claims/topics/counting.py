@@ -6,6 +6,7 @@ from math import log2, pi
 
 import numpy as np
 
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
@@ -85,7 +86,7 @@ def ball_shell(trial: Trial) -> None:
         radii = reference("counting.ball_radii")(trial.rng, 300, points)
         yield share("shell-fraction", radii > 0.99, outer_shell()["shell-fraction"], 0.003)
 
-    trial.measure(experiment, budget=4e6)
+    trial.measure(experiment, budget=Budget(most=4e6))
 
 
 @claim("counting.equipartition")

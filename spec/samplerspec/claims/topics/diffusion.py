@@ -7,6 +7,7 @@ from math import exp, sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, for_adapters, reference
@@ -14,7 +15,7 @@ from samplerspec.claims.randomness import heating
 from samplerspec.claims.spreading import EULER, pooled
 from samplerspec.evidence.observations import Observation, equal, mean, variance
 from samplerspec.targets.models import Model
-from samplerspec.targets.target import Target, gaussian
+from samplerspec.targets.product import Product, gaussian
 from samplerspec.theory import linear
 from samplerspec.theory.diffusion import (
     DATA,
@@ -60,7 +61,7 @@ def ddpm_is_langevin(trial: Trial) -> None:
         x = ddpm_forward(trial.rng, trial.rng.standard_normal(chains), [0.5] * 3)
         return standard_normal("after long steps", x, 3 * trial.tolerance)
 
-    trial.measure(keeps_its_law, first=2**16)
+    trial.measure(keeps_its_law, budget=Budget(first=2**16))
 
 
 @claim("diffusion.forward.equilibrium")
@@ -73,10 +74,10 @@ def forward_equilibrium(trial: Trial) -> None:
             x = reference("diffusion.ddpm_forward")(trial.rng, start, schedule)
             yield from standard_normal(f"from {name}", x, 6 * trial.tolerance, 1e-3)
 
-    trial.measure(run, first=20_000)
+    trial.measure(run, budget=Budget(first=20_000))
 
 
-def settles(trial: Trial, target: Target, start: Target, time: float, steps: int) -> None:
+def settles(trial: Trial, target: Product, start: Product, time: float, steps: int) -> None:
     """Langevin dynamics takes draws of `start` to the target's law, but for a first-order error.
 
     Taming divides by the gradient's norm, so without a scheme the error may grow with dimension.
@@ -89,13 +90,13 @@ def settles(trial: Trial, target: Target, start: Target, time: float, steps: int
         x = trial.run(target, start.draw(trial.rng, chains), steps=steps, step_size=time / steps)
         return standard_normal("of normal scores", target.scores(x), 8 * trial.tolerance, allowance)
 
-    trial.measure(run, target.dim, first=(256 if trial.slow else 8192) // target.dim)
+    trial.measure(run, target.dim, Budget(first=(256 if trial.slow else 8192) // target.dim))
 
 
 @for_adapters("diffusion.forward.equilibrium", "overdamped")
 def forward_equilibrium_of_sampler(trial: Trial) -> None:
     dim = pooled(trial, 8)
-    settles(trial, gaussian(dim), Target("mixture", DATA, dim), TIME, 200)
+    settles(trial, gaussian(dim), Product("mixture", DATA, dim), TIME, 200)
 
 
 def forward_signal() -> dict[str, float]:
@@ -121,7 +122,7 @@ def forward_signal_left_of_sampler(trial: Trial) -> None:
 
 @claim("diffusion.corrector-invariant", kind="overdamped", on=EULER)
 def corrector(trial: Trial) -> None:
-    target = Target("noised mixture", marginal(0.2), pooled(trial, 8))
+    target = Product("noised mixture", marginal(0.2), pooled(trial, 8))
     settles(trial, target, target, 0.25, 40)
 
 
@@ -143,4 +144,4 @@ def predictor_corrector(trial: Trial) -> None:
         scores, allowance = model.scores(draws(200)), 2 * TIME / 200 / width**2
         yield from standard_normal("by the law of the data", scores, 8 * trial.tolerance, allowance)
 
-    trial.measure(run, first=2**13)
+    trial.measure(run, budget=Budget(first=2**13))

@@ -9,7 +9,7 @@ from samplerspec.claims.claim import Sampled, claim
 from samplerspec.claims.short_runs import found, restate
 from samplerspec.claims.springs import VARIANCE, exact_variance, follow, sampled_variance
 from samplerspec.evidence.observations import equal
-from samplerspec.targets.target import gaussian
+from samplerspec.targets.product import gaussian
 from samplerspec.theory.spring import Spring
 
 overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama", needs=("kT",))

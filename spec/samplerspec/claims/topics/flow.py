@@ -7,6 +7,7 @@ from math import log
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
@@ -15,8 +16,8 @@ from samplerspec.claims.mechanics import agree, scattered, slack, stray, volume_
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean
 from samplerspec.targets.fields import Field, linear_field
+from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import Skewed
-from samplerspec.targets.target import Target
 from samplerspec.theory import transport
 
 SPIRAL = np.array([[-1.0, 2.0], [-2.0, -1.0]])
@@ -124,7 +125,9 @@ def probe_trace(trial: Trial) -> None:
             f"variance in {dim} dimensions", squares, spread, 0.1 * spread, bounds=(0, most**2)
         )
 
-    trial.measure(lambda probes: [*observe(3, probes), *observe(5, probes)], budget=4e6)
+    trial.measure(
+        lambda probes: [*observe(3, probes), *observe(5, probes)], budget=Budget(most=4e6)
+    )
 
 
 @claim("flow.additive-coupling")
@@ -142,7 +145,7 @@ def additive_coupling(trial: Trial) -> None:
         yield equal("det J", volume_factor(layer, start), 1, 1e-7)
         yield equal("miss after undoing it", layer(layer(start), -1) - start, 0)
 
-        target, (q, p) = Target("skewed well", Skewed(), dim), np.split(start, 2)
+        target, (q, p) = Product("skewed well", Skewed(), dim), np.split(start, 2)
         stepped = leapfrog(target, q, p, steps=1, step_size=size)
         p = couple(q, p, lambda q: -size / 2 * target.grad(q))
         q = couple(p, q, lambda p: size * p)

@@ -27,7 +27,7 @@ from samplerspec.claims.mechanics import (
     volume_factor,
 )
 from samplerspec.evidence.observations import Observation, at_least, at_most, equal
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 from samplerspec.theory import pendulum
 from samplerspec.theory.oscillator import RELEASED, energy, period, step_matrix
 
@@ -100,7 +100,7 @@ def energy_conservation(trial: Trial) -> None:
     step = 0.02
 
     @for_all(trial, 6, target=anharmonic(trial), reach=between(0.3, 2))
-    def stays_on_its_level_set(target: Target, reach: float) -> Iterator[Observation]:
+    def stays_on_its_level_set(target: Product, reach: float) -> Iterator[Observation]:
         start = scattered(2 * target.dim, reach)[None]
         q, p = np.hsplit(np.vstack([start, phase_map(trial, target, step, STRIDE)(start)]), 2)
         before, later = target.energy(q) + np.sum(p * p, axis=1) / 2

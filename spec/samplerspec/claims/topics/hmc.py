@@ -7,6 +7,7 @@ from math import exp, log2
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
@@ -21,8 +22,8 @@ from samplerspec.claims.mechanics import (
 )
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
+from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import DoubleWell, Harmonic, Shape
-from samplerspec.targets.target import gaussian
 from samplerspec.theory.oscillator import step_matrix
 
 START, STEP = np.array([1.0, 0.5]), 0.5
@@ -41,7 +42,7 @@ def exact_target(trial: Trial) -> None:
             yield variance(f"spread at step {step}", scores, 1, tolerance)
             yield mean(f"centre at step {step}", scores, 0, tolerance, sd=1)
 
-    trial.measure(experiment, target.dim, budget=400 / tolerance**2 / target.dim)
+    trial.measure(experiment, target.dim, Budget(most=400 / tolerance**2 / target.dim))
 
 
 @claim("hmc.energy-error-fourth-order", kind="integrator", on="integrators.leapfrog")
@@ -84,7 +85,7 @@ def dimension_scaling(trial: Trial) -> None:
         yield mean("random walk's power of d", walking, 2, 0.15, allowance=0.03)
         yield mean("HMC's power of d", leaping, 1.25, 0.1, allowance=0.03)
 
-    trial.measure(experiment, 50 * 256, first=24, budget=400)
+    trial.measure(experiment, 50 * 256, Budget(first=24, most=400))
 
 
 def by_hand(end: Array) -> dict[str, float]:
@@ -133,7 +134,7 @@ def one_step_position_only(trial: Trial) -> None:
         )
         yield share("acceptance", ends == proposal, exact["acceptance"], 0.004)
 
-    trial.measure(experiment, budget=4e6)
+    trial.measure(experiment, budget=Budget(most=4e6))
 
 
 @claim(
@@ -158,4 +159,4 @@ def euler_biased(trial: Trial) -> None:
             ends = update(gaussian(), x, trial.seed(), step)
             yield mean(f"gain in variance at step {step}", ends**2 - x**2, gain, gain / 10)
 
-    trial.measure(experiment, budget=4e6)
+    trial.measure(experiment, budget=Budget(most=4e6))

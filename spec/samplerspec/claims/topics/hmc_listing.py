@@ -9,12 +9,13 @@ from types import SimpleNamespace
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
 from samplerspec.claims.mechanics import agree, literal, require_scheme
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean, share
-from samplerspec.targets.target import flat, gaussian
+from samplerspec.targets.product import flat, gaussian
 from samplerspec.theory import oscillator, radial
 
 DIM, UPDATES, KEPT = 100, 5000, 4000
@@ -78,8 +79,8 @@ class Run:
                 yield mean(f"lag{lag}", seen, exact.exact, tolerance, 1e-4, bounds=bounds)
 
         chains = max(round(UPDATES / widening**2), 100)
-        trial.measure(acceptance, DIM, first=chains, budget=20 * chains)
-        trial.measure(correlations, DIM, first=chains // 5, budget=20 * chains)
+        trial.measure(acceptance, DIM, Budget(first=chains, most=20 * chains))
+        trial.measure(correlations, DIM, Budget(first=chains // 5, most=20 * chains))
 
     def rerun(self, trial: Trial, kernel: str) -> None:
         """In the deep profile the chapter's own kernel also runs as written, in 30 chains."""

@@ -35,7 +35,7 @@ from samplerspec.claims.mechanics import (
 )
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, at_most, equal, reported
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 from samplerspec.theory.oscillator import RELEASED, after, energy, step_matrix, visited
 
 EULER = ("euler", "euler-maruyama")
@@ -217,7 +217,7 @@ def unit_determinant(trial: Trial) -> None:
     nudge = trial.rounding**0.5
 
     @for_all(trial, target=anharmonic(trial), step=step_sizes(trial), reach=between(0.3, 3))
-    def keeps_volume(target: Target, step: float, reach: float) -> Iterator[Observation]:
+    def keeps_volume(target: Product, step: float, reach: float) -> Iterator[Observation]:
         start = scattered(2 * target.dim, reach)
         factor = volume_factor(phase_map(trial, target, step, 1), start, nudge)
         yield equal("det J", factor, 1, 3 * nudge)
@@ -231,7 +231,7 @@ def reversible(trial: Trial) -> None:
         raise NotApplicable("the adapter declares neither reversible nor a symmetric scheme")
     flip = np.array([1.0, -1.0])
 
-    def returns(target: Target, step: float, reach: float) -> Iterator[Observation]:
+    def returns(target: Product, step: float, reach: float) -> Iterator[Observation]:
         move, signs = phase_map(trial, target, step, 5), flip.repeat(target.dim)
         start = scattered(2 * target.dim, reach)[None]
         yield equal(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial.legendre import Legendre, leggauss
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
@@ -27,7 +28,7 @@ from samplerspec.claims.mechanics import (
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, at_least, equal, variance
 from samplerspec.targets.fields import linear_field
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 from samplerspec.theory import pendulum
 from samplerspec.theory.phase_volume import polar_velocity_volume
 
@@ -146,7 +147,7 @@ def volume_preserved(trial: Trial) -> None:
     step, nudge = 0.02, trial.rounding**0.5
 
     @for_all(trial, 4, target=anharmonic(trial), reach=between(0.3, 3))
-    def in_any_dimension(target: Target, reach: float) -> Iterator[Observation]:
+    def in_any_dimension(target: Product, reach: float) -> Iterator[Observation]:
         start = scattered(2 * target.dim, reach)
         factor = volume_factor(phase_map(trial, target, step, STRIDE), start, nudge)
         allowance = stray(trial, step, STRIDE * step)
@@ -168,7 +169,7 @@ def density_invariant(trial: Trial) -> None:
         )
         yield variance("spread of momenta", p, 1, allowance + resolution, allowance)
 
-    trial.measure(experiment, target.dim, budget=800 / resolution**2 / target.dim)
+    trial.measure(experiment, target.dim, Budget(most=800 / resolution**2 / target.dim))
 
 
 def polar_volumes(mass: float, start: Array, time: float) -> tuple[float, float]:

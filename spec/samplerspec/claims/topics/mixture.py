@@ -22,8 +22,8 @@ from samplerspec.claims.short_runs import (
 )
 from samplerspec.claims.springs import ALLOWANCE
 from samplerspec.evidence.observations import Observation, equal, mean, share
+from samplerspec.targets.product import ramp
 from samplerspec.targets.shapes import DoubleWell, Mixture
-from samplerspec.targets.target import ramp
 from samplerspec.theory.grid import Density, advance, cells, steps_to_leave
 from samplerspec.theory.landscape import Motion, barrier
 
@@ -72,7 +72,7 @@ def count_transitions(trial: Trial) -> None:
             logs = np.log([time[key] for time in times])
             yield mean(f"{key}: ln of the time at h = {STEP}", logs, np.log(exact), 0.22, 0.02)
 
-    trial.ledger.settle([(experiment(16) for _ in range(64))])
+    trial.settle([(experiment(16) for _ in range(64))])
 
 
 @cache
@@ -99,8 +99,8 @@ def watch_escapes(trial: Trial) -> None:
         escaped = np.where(np.isfinite(ends), ends > 0, np.nan)
         yield share(key, escaped, expected, allowance + expected, allowance).optional()
 
-    trial.ledger.settle([(experiment() for _ in range(16))])
-    if trial.ledger.verdict != "fail":
+    trial.settle([(experiment() for _ in range(16))])
+    if not trial.failed:
         trial.notes.append(f"the {key} is {found(trial, key):.2g}, against {expected:.2g}")
 
 
@@ -110,9 +110,9 @@ def first_passage(trial: Trial) -> None:
     seen = survey(trial, VALLEY, crossing_times, precision=0.008, gain=8, headline=True)
     shorter = found(trial, "left-to-right")
     restate(trial, "lower-bound", shorter, first_passage_values()["lower-bound"])
-    if takes_plain_steps(trial) and trial.ledger.verdict != "fail":
+    if takes_plain_steps(trial) and not trial.failed:
         count_transitions(trial)
-    if trial.ledger.verdict != "fail":
+    if not trial.failed:
         watch_escapes(trial)
     if seen and seen.diffusion > 0:
         true, some = VALLEY.motion(len(seen.x)), slice(48, -48, 8)

@@ -7,12 +7,13 @@ from math import sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
 from samplerspec.claims.mechanics import agree, anharmonic, path, scattered, slack, volume_factor
 from samplerspec.evidence.observations import Observation, equal, variance
-from samplerspec.targets.target import Target, flat, gaussian
+from samplerspec.targets.product import Product, flat, gaussian
 from samplerspec.theory import heavy_ball
 from samplerspec.theory.oscillator import after, visited
 
@@ -25,7 +26,7 @@ def area_factor(trial: Trial) -> None:
     update = reference("momentum.update")
 
     @for_all(trial, loss=anharmonic(trial), eta=between(0.01, 1), mu=between(0.1, 1))
-    def is_mu_a_parameter(loss: Target, eta: float, mu: float) -> Iterator[Observation]:
+    def is_mu_a_parameter(loss: Product, eta: float, mu: float) -> Iterator[Observation]:
         def move(states: Array) -> Array:
             x, v = np.hsplit(states, 2)
             return np.hstack(update(loss, x, v, eta, mu))
@@ -101,7 +102,7 @@ def undamped(trial: Trial) -> None:
 def equals_symplectic_euler(trial: Trial) -> None:
     integrate = reference("integrators.symplectic_euler")
 
-    def with_step_root_eta(loss: Target, eta: float, reach: float) -> Iterator[Observation]:
+    def with_step_root_eta(loss: Product, eta: float, reach: float) -> Iterator[Observation]:
         x = scattered(loss.dim, reach)[None]
         q, _ = integrate(loss, x, 0 * x, steps=8, step_size=sqrt(eta))
         theta = trial.run(loss, x, steps=8, step_size=eta, momentum=1.0)
@@ -128,7 +129,7 @@ def noisy_temperature(trial: Trial) -> None:
             theta = settled(trial, chains, eta, mu, noise, steps=50)
             yield variance(f"kT at μ = {mu}", theta, kT, (eta + 0.05) * kT, eta * kT)
 
-    trial.measure(experiment, budget=400 / 0.05**2)
+    trial.measure(experiment, budget=Budget(most=400 / 0.05**2))
 
 
 ETA, MU = 0.01, 0.9
@@ -152,7 +153,7 @@ def measure_variance(trial: Trial, noise: float, temperature: float | None = Non
             heating = ETA * temperature
             yield variance("temperature", theta, temperature, heating + resolution * exact, heating)
 
-    trial.measure(experiment, budget=400 / resolution**2)
+    trial.measure(experiment, budget=Budget(most=400 / resolution**2))
 
 
 @claim(

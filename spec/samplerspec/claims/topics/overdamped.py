@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim
@@ -29,8 +30,8 @@ from samplerspec.claims.springs import (
 )
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean, variance
+from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import DoubleWell, Skewed
-from samplerspec.targets.target import gaussian
 from samplerspec.theory import linear
 from samplerspec.theory.grid import Density
 from samplerspec.theory.landscape import Motion
@@ -154,7 +155,7 @@ def fokker_planck(trial: Trial) -> None:
             cuts = -1.1, -0.7, 0.0, 0.7, 1.1
             return shares_below(f"after {steps} steps, share", ends, law, cuts, allowance)
 
-        trial.measure(experiment, first=8192, budget=2**17)
+        trial.measure(experiment, budget=Budget(first=8192, most=2**17))
 
 
 @overdamped("overdamped.stationary-boltzmann")
@@ -181,4 +182,4 @@ def stationary_boltzmann(trial: Trial) -> None:
             ends = run_from_uniform(trial, well, dim, 0.5, chains, **given)
             return shares_below("share", ends, law, (-1.3, -0.6, 0.0, 0.6, 1.3), allowance)
 
-        trial.measure(experiment, first=8192, budget=2**17)
+        trial.measure(experiment, budget=Budget(first=8192, most=2**17))

@@ -8,6 +8,7 @@ from math import exp, pi, sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import claim, reference
 from samplerspec.claims.fairness import narrowed
@@ -15,7 +16,7 @@ from samplerspec.claims.randomness import heating
 from samplerspec.claims.rerun import ratio_terms
 from samplerspec.claims.spreading import EULER, free_spread, pool, pooled, rms
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
-from samplerspec.targets.target import flat
+from samplerspec.targets.product import flat
 from samplerspec.theory import linear, physical
 from samplerspec.theory.physical import Bead, johnson_voltage, rms_displacement
 
@@ -116,7 +117,7 @@ def inertia(trial: Trial) -> None:
         for key, unit in SPEED_UNITS.items():
             yield rms(key, p / bead.mass / unit, known[key], tolerance)
 
-    trial.measure(warm_up, first=2**18)
+    trial.measure(warm_up, budget=Budget(first=2**18))
 
 
 @claim("physical.ballistic-crossover", kind="underdamped", on="langevin.underdamped_euler")
@@ -190,7 +191,7 @@ def sedimentation(trial: Trial) -> None:
                 )
                 yield share(key, above, exp(-layers), 2 * trial.tolerance)
 
-    trial.measure(run, first=25_000)
+    trial.measure(run, budget=Budget(first=25_000))
 
 
 HEIGHTS, COUNTS = (5, 35, 65, 95), (100, 47, 22.6, 12)  # Perrin's, in µm
@@ -219,4 +220,4 @@ def perrin(trial: Trial) -> None:
         for key, values in (seen | {"weight-ratio": ratio_terms(air, layer)}).items():
             yield mean(key, values, known[key], 5 * trial.tolerance * known[key])
 
-    trial.measure(run, first=40_000)
+    trial.measure(run, budget=Budget(first=40_000))

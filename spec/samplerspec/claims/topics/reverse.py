@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
 from samplerspec.claims.fairness import WIDEST_BOUND, skip_if_undecided
@@ -102,7 +103,7 @@ def any_pair_strength(trial: Trial) -> None:
             where = f"of normal scores at c = {pair}"
             yield from standard_normal(where, DATA.scores(x, 1), 8 * trial.tolerance, allowance)
 
-    trial.measure(run, first=10_000)
+    trial.measure(run, budget=Budget(first=10_000))
 
 
 def recovers_the_modes(trial: Trial) -> None:
@@ -134,7 +135,7 @@ def recovers_the_modes(trial: Trial) -> None:
             seen = mean(key, values, known[key].exact, tolerance, allowance)
             yield seen.bounding(gain=2) if key == "abs-std" else seen
 
-    trial.measure(run, dim, first=chains, budget=16 * chains)
+    trial.measure(run, dim, Budget(first=chains, most=16 * chains))
     skip_if_undecided(trial, "raise max_steps, or start from more noise and lower start_snr")
 
 

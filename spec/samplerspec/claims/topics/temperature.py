@@ -19,8 +19,8 @@ from samplerspec.claims.springs import (
     temperature,
 )
 from samplerspec.evidence.observations import Observation, variance
+from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import DoubleWell, HeavyTailed, Shape, Skewed
-from samplerspec.targets.target import gaussian
 from samplerspec.theory.landscape import Motion
 from samplerspec.theory.spring import Spring
 
@@ -56,7 +56,7 @@ def formula(trial: Trial) -> None:
         survey(trial, Landscape(shape, reach, kT), read, step_size=a, precision=0.01, thermal=True)
         asked.append(kT)
         seen.append(found(trial, key))
-    if trial.ledger.verdict != "fail":
+    if not trial.failed:
         line = sorted(asked)
         curves: Any = {"σ²/2a": (line, line, "line"), "measured": (asked, seen, "points")}
         trial.plot(

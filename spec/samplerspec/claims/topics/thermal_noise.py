@@ -9,8 +9,8 @@ from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, reference
 from samplerspec.evidence.observations import Observation, equal, mean, variance
+from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import Mixture
-from samplerspec.targets.target import gaussian
 from samplerspec.theory.spring import P, Q, Spring, hot_hmc_variance
 
 HOT = {"step_size": 0.15, "momentum_variance": 4.0}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim
@@ -17,8 +18,8 @@ from samplerspec.claims.randomness import heating
 from samplerspec.claims.short_runs import advance, found, restate
 from samplerspec.claims.springs import Reading, follow, temperature
 from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import DoubleWell
-from samplerspec.targets.target import Target
 from samplerspec.theory.spring import Moments, P, Q, Spring
 
 underdamped = partial(
@@ -93,10 +94,10 @@ def nominal_temperature(trial: Trial) -> None:
 def stationary_boltzmann(trial: Trial) -> None:
     bath: dict[str, Any] = trial.given(kT=0.8, friction=2.0, mass=1.5)
     follow(trial, Spring(0.01, time=40, start=(3.0, 1.0), **bath), SQUARES)
-    if (dim := long_run_dim(trial)) is None or trial.ledger.verdict == "fail":
+    if (dim := long_run_dim(trial)) is None or trial.failed:
         return
     shape, step = DoubleWell(height=0.25, tilt=0.3), 0.04
-    law, target = boltzmann_law(shape, bath["kT"]), Target("shallow double well", shape, dim)
+    law, target = boltzmann_law(shape, bath["kT"]), Product("shallow double well", shape, dim)
     error = step * shape.curvature / bath["friction"]
     heat = heating(trial, step, bath["kT"], bath["friction"])
 
@@ -109,7 +110,7 @@ def stationary_boltzmann(trial: Trial) -> None:
         key, allowance = "⟨p²⟩/m kT in a double well", 2 * error + heat
         yield mean(key, kinetic, 1.0, allowance + 0.1, allowance).bounding()
 
-    trial.measure(experiment, first=8192, budget=2**17)
+    trial.measure(experiment, budget=Budget(first=8192, most=2**17))
 
 
 @underdamped("underdamped.fluctuation-dissipation")

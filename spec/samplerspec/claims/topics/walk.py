@@ -8,6 +8,7 @@ from math import pi, sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
@@ -109,7 +110,7 @@ def typical_distance(trial: Trial) -> None:
         for key, values in zip(distances(), (distance, terms, terms / 100), strict=True):
             yield mean(key, values, distances()[key], trial.tolerance * distances()[key])
 
-    trial.measure(run, first=100_000)
+    trial.measure(run, budget=Budget(first=100_000))
 
 
 @claim("walk.lattice.master-equation")
@@ -127,7 +128,7 @@ def master_equation(trial: Trial) -> None:
             chance = averaged(steps, size=61)[site]
             yield share(f"share on {site} after {steps}", there, chance, 0.05 * sqrt(chance))
 
-    trial.measure(run, first=20_000)
+    trial.measure(run, budget=Budget(first=20_000))
 
 
 @claim("walk.lattice.parity")
@@ -154,7 +155,7 @@ def variance_adds(trial: Trial) -> None:
                 key = f"mean square of {n} {name} steps"
                 yield mean(key, square, n, 10 * trial.tolerance * n).bounding()
 
-    trial.measure(run, first=20_000)
+    trial.measure(run, budget=Budget(first=20_000))
 
 
 @claim("walk.pearson.mode-at-origin")
@@ -172,7 +173,7 @@ def pearson_mode(trial: Trial) -> None:
             ahead = 1.0 * (ring == 0) - (ring == k)
             yield mean(f"its lead over ring {k}", ahead, lead, lead / 4, bounds=(-1, 1))
 
-    trial.measure(run, first=20_000)
+    trial.measure(run, budget=Budget(first=20_000))
 
 
 @cache
@@ -217,7 +218,7 @@ def halving(trial: Trial) -> None:
             short, long = (abs(walk(trial, walkers, n)[0]) / n for n in (window, 4 * window))
             yield mean(key, ratio_terms(long, short), ratio, trial.tolerance)
 
-    trial.measure(run, first=100_000)
+    trial.measure(run, budget=Budget(first=100_000))
 
 
 @claim("walk.apparent-speed.inverse-root")
@@ -232,7 +233,7 @@ def inverse_root(trial: Trial) -> None:
             x = brownian_motion(trial.rng, walkers, 3, time=time, diffusion=0.3)
             yield rms(f"rms speed over {time}", x / time, sqrt(0.6 / time), tolerance)
 
-    trial.measure(run, first=50_000)
+    trial.measure(run, budget=Budget(first=50_000))
 
 
 @for_adapters("walk.apparent-speed.inverse-root", "overdamped")

@@ -6,8 +6,8 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import AdapterError
-from samplerspec.laws.parts.calls import independent_noise, no_memory
-from samplerspec.laws.parts.setups import gentle
+from samplerspec.laws.shared.calls import independent_noise, no_memory
+from samplerspec.measure.setups import gentle
 
 _LABELS = ("name", "dim", "particles")  # what says nothing of a target's law
 _PATIENCE = 200  # steps, in which even a lazy kernel looks at its target

@@ -4,8 +4,8 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import ignores_target
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.chains import frozen
+from samplerspec.measure import setups
+from samplerspec.measure.chains import frozen
 
 
 def diagnose(trial: Trial) -> str | None:

@@ -5,7 +5,7 @@ import numpy as np
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import close
-from samplerspec.laws.parts.flows import TIME, solved_flows
+from samplerspec.measure.flows import TIME, solved_flows
 
 
 def diagnose(trial: Trial) -> str | None:

@@ -3,8 +3,8 @@
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.mechanics import Mechanics
+from samplerspec.measure import setups
+from samplerspec.measure.mechanics import Mechanics
 
 
 def diagnose(trial: Trial) -> str | None:

@@ -7,8 +7,8 @@ import numpy as np
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.rates import Langevin, Rates
+from samplerspec.measure import setups
+from samplerspec.measure.rates import Langevin, Rates
 
 
 def diagnose(trial: Trial) -> str | None:

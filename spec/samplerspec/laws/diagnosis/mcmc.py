@@ -7,10 +7,10 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.invariance import expect_kept, many
-from samplerspec.laws.parts.mixing import expect_mixing
-from samplerspec.laws.parts.tuning import Setting, forgetful, pilot_chains, rank
+from samplerspec.measure import setups
+from samplerspec.measure.invariance import expect_kept, many
+from samplerspec.measure.mixing import expect_mixing
+from samplerspec.measure.step_search import Setting, forgetful, pilot_chains, rank
 
 
 def diagnose(trial: Trial) -> str | None:

@@ -5,7 +5,7 @@ import numpy as np
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import close
-from samplerspec.laws.parts import setups
+from samplerspec.measure import setups
 
 
 def diagnose(trial: Trial) -> str | None:

@@ -4,8 +4,8 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.bath import Bath
+from samplerspec.measure import setups
+from samplerspec.measure.bath import Bath
 from samplerspec.targets.particles import Molecule
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, variance
@@ -40,12 +41,12 @@ class LongRun:
             yield variance(key, self.scores(states), 1.0, self.allowance + margin, self.allowance)
 
         first = -(-numbers // self.dim)
-        return trial.repeat(experiment, self.dim, first=first, budget=16 * max(first, trial.group))
+        return trial.repeat(
+            experiment, self.dim, Budget(first=first, most=16 * max(first, trial.group))
+        )
 
     def name_cause(self) -> None:
         """A fault belongs to the long call if the same steps in short calls are right."""
         trial = self.trial
-        if trial.ledger.verdict == "fail" and trial.holds(
-            lambda: trial.ledger.settle([self.batches(in_short_calls=True)])
-        ):
+        if trial.failed and trial.holds(lambda: trial.settle([self.batches(in_short_calls=True)])):
             trial.cause = "late-change"

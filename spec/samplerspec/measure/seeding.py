@@ -46,4 +46,4 @@ def expect_whole_seed(trial: Trial, run: Run, pool: int = 0) -> None:
         for _ in range(64):
             yield [mean(key, [excess() for _ in range(16)], 0.0, 0.25, bounds=(-1.0, 1.0))]
 
-    trial.ledger.settle([batches()])
+    trial.settle([batches()])

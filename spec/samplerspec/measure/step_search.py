@@ -9,8 +9,8 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import equal
-from samplerspec.laws.parts import setups
-from samplerspec.targets.target import Target
+from samplerspec.measure import setups
+from samplerspec.targets.product import Product
 
 _PILOT_STEPS = (2, 16, 128)
 _MOVING = 0.4  # the share of chains that must move, for a pilot to say much of a step size
@@ -21,7 +21,7 @@ _WORTHWHILE = 1.15  # a gain in speed that the pilot's noise does not explain
 class Setting:
     """A target, and how a kernel is run on it."""
 
-    target: Target
+    target: Product
     step_size: float
     steps: int = 1
     leapfrog_steps: int = 3
@@ -73,7 +73,7 @@ def ladder(trial: Trial, top: Setting) -> Iterator[Setting]:
     return (replace(top, target=replace(top.target, scale=scale)) for scale in scales)
 
 
-def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[float, Setting]]:
+def rank(trial: Trial, target: Product, leapfrog_steps: int = 3) -> list[tuple[float, Setting]]:
     """Settings, each with how much of the squared coordinates a step forgets, best first.
 
     One that often rejects is marked down: its speed may be the luck of one chain, and it shows

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, at_most, equal, mean
-from samplerspec.laws.parts.seeding import expect_whole_seed
-from samplerspec.laws.parts.setups import CENTRE, gentle
+from samplerspec.measure.seeding import expect_whole_seed
+from samplerspec.measure.setups import CENTRE, gentle
 
 _ALWAYS_RANDOM = ("overdamped", "underdamped", "mcmc")
 
@@ -55,7 +56,7 @@ def no_memory(trial: Trial) -> None:
         yield unrelated("the echo of the previous call's energy", energy, 0.25).optional()
 
     first = (32 if trial.slow else 1024) * trial.group
-    trial.measure(experiment, first=first, budget=16 * first)
+    trial.measure(experiment, budget=Budget(first=first, most=16 * first))
 
 
 def independent_noise(trial: Trial) -> None:
@@ -99,8 +100,8 @@ def independent_noise(trial: Trial) -> None:
         )
 
     first = (32 if trial.slow else 512) * trial.group
-    trial.measure(experiment, first=first, budget=500 * trial.group / tolerance**2)
-    if trial.ledger.verdict != "fail":
+    trial.measure(experiment, budget=Budget(first=first, most=500 * trial.group / tolerance**2))
+    if not trial.failed:
         start = call.draw((1 if trial.slow else 8) * trial.group)
         expect_whole_seed(trial, lambda seed: call.run(trial, start, seed=seed), pool=128)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.parts.setups import MASSES
+from samplerspec.measure.setups import MASSES
 from samplerspec.targets.particles import Molecule
 
 LONGEST = 64.0

@@ -12,7 +12,8 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Undecided
-from samplerspec.laws.parts import setups
+from samplerspec.measure import setups
+from samplerspec.targets.product import Product
 from samplerspec.targets.target import Target
 from samplerspec.theory import linear
 
@@ -63,16 +64,20 @@ class Langevin:
         return linear.overdamped(scheme, stiffness, time, self.kT, self.friction)
 
     def run(
-        self, target: Target, offsets: Array, steps: int, step_size: float, seed: int = 0
+        self, target: Product, offsets: Array, steps: int, step_size: float, seed: int = 0
     ) -> Array:
         """Advance states of shape (x or q and p, chains, dim), counted from the target's centre."""
         origin = np.array([target.centre, 0.0])[: len(offsets), None, None]
+        return np.asarray(self.advance(target, offsets + origin, steps, step_size, seed) - origin)
+
+    def advance(
+        self, target: Target, states: Array, steps: int, step_size: float, seed: int = 0
+    ) -> Array:
+        """The same for any target, with states counted from the origin."""
         given = {"kT": self.kT, "friction": self.friction, "mass": self.mass}
-        seed = seed or self.trial.seed(offsets.shape[1])
-        ends = self.trial.run(
-            target, *offsets + origin, steps=steps, step_size=step_size, seed=seed, **given
-        )
-        return np.asarray(np.reshape(ends, offsets.shape) - origin)
+        seed = seed or self.trial.seed(states.shape[1])
+        ends = self.trial.run(target, *states, steps=steps, step_size=step_size, seed=seed, **given)
+        return np.reshape(ends, states.shape)
 
     def rest(self, chains: int, dim: int) -> Array:
         return np.zeros((1 + self.inertial, chains, dim))
@@ -122,7 +127,7 @@ class Langevin:
             )
 
     def response(
-        self, target: Target, reach: float, chains: int, steps: int, step_size: float
+        self, target: Product, reach: float, chains: int, steps: int, step_size: float
     ) -> Array:
         """A[i, j] of each chain, from starts `reach` thermal widths either side of rest."""
         widths = np.sqrt(self.kT * np.array([target.scale**2, self.mass]))

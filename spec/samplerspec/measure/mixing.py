@@ -7,22 +7,18 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, share
-from samplerspec.laws.parts.tuning import Setting, lengthen, rank
-from samplerspec.targets.target import Target
+from samplerspec.measure.step_search import Setting, lengthen, rank
+from samplerspec.targets.product import Product
 
 MOST_STEPS = 600
 _PATIENCE = 8  # times as many, before a kernel is said to be frozen
 _SLOW = "it mixes too slowly to tell, so let each of the adapter's steps take several of its own"
 
 
-def per_group(trial: Trial, values: Array) -> Array:
-    """Only groups are independent."""
-    return np.asarray(values.reshape(-1, trial.group).mean(axis=1))
-
-
-def _differences(target: Target, ends: Array, direction: Array) -> dict[str, Array]:
+def _differences(target: Product, ends: Array, direction: Array) -> dict[str, Array]:
     """For pairs of chains, whether each quantity differs by 0.3 of its spread.
 
     Sizes count, not signs, about the centre and about the origin alike: a mirror image is not
@@ -43,7 +39,7 @@ def _differences(target: Target, ends: Array, direction: Array) -> dict[str, Arr
     }
 
 
-def expect_mixing(trial: Trial, target: Target) -> None:
+def expect_mixing(trial: Trial, target: Product) -> None:
     """Chains that start from one point must come apart."""
     point = (
         target.shape.draw(trial.rng, (trial.group, target.dim), 1.0) * 0.8
@@ -78,7 +74,7 @@ def expect_mixing(trial: Trial, target: Target) -> None:
         ends = spread(longer, pairs // trial.group)
         for name, differs in _differences(setting.target, ends, directions[setting]).items():
             key = f"the share of chains that come apart in {name} on the {target.name}"
-            seen = share(key, per_group(trial, differs), 0.15, 0.13).one_sided("at least")
+            seen = share(key, trial.per_group(differs), 0.15, 0.13).one_sided("at least")
             yield seen.saying(f"{{key}} is {{measured}} {longer.after(trial)}, not {{expected}}")
 
     # A kernel that is only slow gets further in a longer run, and a frozen one does not.
@@ -86,7 +82,7 @@ def expect_mixing(trial: Trial, target: Target) -> None:
     pairs, budget = 64 * trial.group, 8192 * trial.group
     trial.outlast(
         (
-            trial.repeat(partial(experiment, r), target.dim, first=pairs, budget=budget)
+            trial.repeat(partial(experiment, r), target.dim, Budget(first=pairs, most=budget))
             for r in runs
         ),
         _SLOW,

@@ -8,7 +8,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Curves, Trial
 from samplerspec.evidence.observations import Observation, mean, share, variance
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 
 
 def standard_normal(
@@ -36,7 +36,7 @@ def tail(where: str, z: Array, beyond: float, relative: float) -> Observation:
     return share(key, ~(abs(z) < beyond), expected, relative * expected)
 
 
-def plot_draws(trial: Trial, target: Target, x: Array, kT: float = 1.0) -> None:
+def plot_draws(trial: Trial, target: Product, x: Array, kT: float = 1.0) -> None:
     """The first coordinate's histogram against its exact density."""
     exact = np.sort(target.shape.draw(np.random.default_rng(0), (2000,), kT))
     edges = np.linspace(exact[2], exact[-3], 41)

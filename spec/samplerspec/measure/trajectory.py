@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, mean
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.mixing import per_group
-from samplerspec.laws.parts.tuning import Setting, rank
+from samplerspec.measure import setups
+from samplerspec.measure.step_search import Setting, rank
+from samplerspec.targets.product import Product, flat, ramp
 from samplerspec.targets.shapes import Ramp
-from samplerspec.targets.target import Target, flat, ramp
 
 _LEAPFROG_STEPS = 8
 _STEP_SIZE = 0.2  # at which a wrong force along a ramp errs in energy by tens
@@ -32,10 +32,10 @@ class _ReversedRamp(Ramp):
 def expect_trajectories(trial: Trial, dim: int) -> None:
     chains = -(-(64 if trial.slow else 256) // trial.group) * trial.group
 
-    def moved(target: Target, steps: int, chains: int) -> Array:
+    def moved(target: Product, steps: int, chains: int) -> Array:
         start = trial.rng.standard_normal((chains, dim))
         end = Setting(target, _STEP_SIZE, steps, _LEAPFROG_STEPS).advance(trial, start)
-        return per_group(trial, np.any(abs(end - start) > 1e-5, axis=1))
+        return trial.per_group(np.any(abs(end - start) > 1e-5, axis=1))
 
     # With no force at all every try is accepted, which shows how lazy the kernel is.
     for steps in _PILOT_STEPS:
@@ -43,20 +43,22 @@ def expect_trajectories(trial: Trial, dim: int) -> None:
         if free > 0.3:
             break
 
-    def accepts(target: Target, chains: int) -> Iterator[Observation]:
+    def accepts(target: Product, chains: int) -> Iterator[Observation]:
         key = "the share of chains that move under a constant force"
         seen = mean(key, moved(target, steps, chains), free, free / 2, free / 4, bounds=(0.0, 1.0))
         yield seen.one_sided("at least")
 
-    def is_accepted(target: Target) -> bool:
-        stream = trial.repeat(lambda n: accepts(target, n), dim, first=chains, budget=32 * chains)
-        return free > 0 and trial.ledger.shortcut(stream)
+    def is_accepted(target: Product) -> bool:
+        stream = trial.repeat(
+            lambda n: accepts(target, n), dim, Budget(first=chains, most=32 * chains)
+        )
+        return free > 0 and trial.shortcut(stream)
 
     if is_accepted(ramp(dim)):
         return
     tries = min(-np.log1p(-min(free, _MOST_TRIED)) / steps, 1.0) or 1.0
     _expect_speed(trial, dim, tries)
-    if trial.ledger.verdict == "fail":
+    if trial.failed:
         reversed_ = replace(ramp(dim), shape=_ReversedRamp(0.7))
         if free > 0 and moved(reversed_, steps, chains).mean() > free / 2:
             trial.cause = "force-sign"
@@ -73,4 +75,4 @@ def _expect_speed(trial: Trial, dim: int, tries: float) -> None:
         seen = mean(key, np.fmin(forgotten, 0.1), 0.01, 0.005, bounds=(0.0, 0.1))
         yield seen.one_sided("at least")
 
-    trial.measure(experiment, dim, first=16, budget=20_000)
+    trial.measure(experiment, dim, Budget(first=16, most=20_000))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation
-from samplerspec.laws.parts.normality import standard_normal
-from samplerspec.laws.parts.tuning import Setting
+from samplerspec.measure.normality import standard_normal
+from samplerspec.measure.step_search import Setting
 
 
 def many(trial: Trial) -> int:
@@ -30,4 +30,4 @@ def keeps(trial: Trial, setting: Setting, margin: float) -> Stream:
 def expect_kept(trial: Trial, settings: Iterable[Setting], margin: float) -> None:
     if not trial.takes("step_size"):
         settings = {(s.target, s.steps): s for s in settings}.values()
-    trial.ledger.settle(keeps(trial, setting, margin) for setting in settings)
+    trial.settle(keeps(trial, setting, margin) for setting in settings)

@@ -6,17 +6,19 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Curves, Trial
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, at_least, equal, mean
 from samplerspec.laws.book import Book
-from samplerspec.laws.parts import calls, setups
-from samplerspec.laws.parts.convergence import expect_order
-from samplerspec.laws.parts.endurance import LongRun
-from samplerspec.laws.parts.normality import standard_normal
-from samplerspec.laws.parts.rates import Langevin, Rates, later_lags
-from samplerspec.targets.target import Target, flat, ramp
+from samplerspec.laws.shared import calls
+from samplerspec.measure import setups
+from samplerspec.measure.convergence import expect_order
+from samplerspec.measure.endurance import LongRun
+from samplerspec.measure.normality import standard_normal
+from samplerspec.measure.rates import Langevin, Rates, later_lags
+from samplerspec.targets.product import Product, flat, ramp
 
 _MEMORY = "if its noise has a long memory, declare that many steps as warmup"
 _STEP_BIAS = (
@@ -65,7 +67,7 @@ def temperature(trial: Trial) -> None:
     spans = [(0, trial.steps(1)), *later_lags(trial, 1)]
     trial.outlast(
         (
-            trial.repeat(partial(experiment, lags), dim, first=first, budget=budget)
+            trial.repeat(partial(experiment, lags), dim, Budget(first=first, most=budget))
             for lags in spans
         ),
         _MEMORY,
@@ -111,7 +113,7 @@ def diffusion(trial: Trial) -> None:
 
     trial.outlast(
         (
-            trial.repeat(partial(experiment, lags), dim, first=_LEAST_CHAINS)
+            trial.repeat(partial(experiment, lags), dim, Budget(first=_LEAST_CHAINS))
             for lags in later_lags(trial, 4)
         ),
         _MEMORY,
@@ -135,15 +137,15 @@ def strong_force(trial: Trial) -> None:
             key = f"the response to a force of {force:g} over its true value"
             yield mean(key, end.mean(axis=1) / true, 1.0, 0.25, 0.1)
 
-        return trial.repeat(experiment, dim, budget=10**6 / dim, refusable=f"a force of {force:g}")
+        return trial.repeat(
+            experiment, dim, Budget(most=10**6 / dim), refusable=f"a force of {force:g}"
+        )
 
     # The smallest step is for schemes in which the force only tilts the noise.
-    if any(trial.ledger.shortcut(pulled(_STRONG, h)) for h in (1e-2, 1e-5, 1e-11, 1e-14)):
+    if any(trial.shortcut(pulled(_STRONG, h)) for h in (1e-2, 1e-5, 1e-11, 1e-14)):
         return
-    trial.ledger.settle([pulled(_STRONG, 1e-8)])
-    if trial.ledger.verdict == "fail" and trial.holds(
-        lambda: trial.ledger.settle([pulled(1, 0.05)])
-    ):
+    trial.settle([pulled(_STRONG, 1e-8)])
+    if trial.failed and trial.holds(lambda: trial.settle([pulled(1, 0.05)])):
         trial.cause = "gradient-clipped"
 
 
@@ -186,12 +188,12 @@ def every_coordinate(trial: Trial) -> None:
 
     budget = 40 / trial.tolerance**2
     if warm.replays() and Rates(warm).smooth:
-        trial.measure(drifts, rows.size, first=64, budget=budget)
-    if trial.ledger.verdict != "fail":
+        trial.measure(drifts, rows.size, Budget(first=64, most=budget))
+    if not trial.failed:
         first = 512 if trial.slow else 8192
         trial.outlast(
             (
-                trial.repeat(partial(noises, lags), target.dim, first=first, budget=budget)
+                trial.repeat(partial(noises, lags), target.dim, Budget(first=first, most=budget))
                 for lags in later_lags(trial, 1)
             ),
             _MEMORY,
@@ -225,7 +227,7 @@ def independent_coordinates(trial: Trial) -> None:
             f"the agreement of coordinates {i} and {j}", alike, 5 * trial.tolerance
         )
 
-    trial.measure(experiment, target.dim, budget=20 / trial.tolerance**2)
+    trial.measure(experiment, target.dim, Budget(most=20 / trial.tolerance**2))
 
 
 def equilibrium(trial: Trial) -> None:
@@ -239,7 +241,7 @@ def equilibrium(trial: Trial) -> None:
     dim, step = trial.dim(8 if trial.slow else 3), 0.05 if trial.slow else 0.02
     allowance = 4 * step ** (trial.traits.order or 1)
     for target in setups.correlated(dim), setups.skewed(dim), setups.double_well(dim):
-        if trial.ledger.verdict != "fail":
+        if not trial.failed:
             trial.outlast(
                 (
                     _keeps_boltzmann(trial, target, step / finer, 5 * trial.tolerance, allowance)
@@ -295,7 +297,7 @@ def _plot_step_bias(trial: Trial) -> None:
 
 
 def _keeps_boltzmann(
-    trial: Trial, target: Target, step: float, margin: float, allowance: float
+    trial: Trial, target: Product, step: float, margin: float, allowance: float
 ) -> Stream:
     """`step` is in units of the fastest time scale, of which a run lasts 2.5."""
     dim = target.dim
@@ -316,7 +318,7 @@ def _keeps_boltzmann(
             z = p @ np.linalg.inv(root)
             yield from standard_normal(f"of momenta on the {target.name}", z, margin, allowance)
 
-    return trial.repeat(experiment, dim, budget=400 / margin**2 / dim)
+    return trial.repeat(experiment, dim, Budget(most=400 / margin**2 / dim))
 
 
 def scheme(trial: Trial) -> None:
@@ -346,7 +348,7 @@ def scheme(trial: Trial) -> None:
             yield from standard_normal(where, z, trial.tolerance)
 
     cases = [(0.9, trial.steps(2)), (0.3, trial.steps(5))]
-    trial.ledger.settle(trial.repeat(partial(experiment, *case), target.dim) for case in cases)
+    trial.settle(trial.repeat(partial(experiment, *case), target.dim) for case in cases)
 
 
 def order(trial: Trial) -> None:
@@ -368,7 +370,7 @@ def order(trial: Trial) -> None:
             noise.append(float(7 * seen.std(axis=-1).max() / seen.shape[-1] ** 0.5))
         expect_order(trial, errors, noise)
     allowance = 2 * 0.1 ** (trial.traits.order or 1)
-    trial.ledger.settle([_keeps_boltzmann(trial, target, 0.1, trial.tolerance, allowance)])
+    trial.settle([_keeps_boltzmann(trial, target, 0.1, trial.tolerance, allowance)])
 
 
 def add_to(laws: Book) -> None:

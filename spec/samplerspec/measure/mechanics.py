@@ -7,13 +7,13 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.parts import setups
-from samplerspec.targets.target import Target
+from samplerspec.measure import setups
+from samplerspec.targets.product import Product
 from samplerspec.theory.linear import mass_matrix
 
 
 class Mechanics:
-    def __init__(self, trial: Trial, target: Callable[[int], Target], mass: Any = None) -> None:
+    def __init__(self, trial: Trial, target: Callable[[int], Product], mass: Any = None) -> None:
         self.trial, self.target = trial, target(trial.dim(3))
         dim = self.target.dim
         self.mass = setups.mass(trial, dim) if mass is None else mass

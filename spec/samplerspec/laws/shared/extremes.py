@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, at_least, equal, mean
-from samplerspec.laws.parts import setups
-from samplerspec.laws.parts.invariance import expect_kept, many
-from samplerspec.laws.parts.mixing import expect_mixing, per_group
-from samplerspec.laws.parts.tuning import Setting, lengthen, pilot_chains, rank
+from samplerspec.measure import setups
+from samplerspec.measure.invariance import expect_kept, many
+from samplerspec.measure.mixing import expect_mixing
+from samplerspec.measure.step_search import Setting, lengthen, pilot_chains, rank
 
 _MANY = 128
 _FLOOR = 20_000.0  # exp overflows past 710, or past 11,357 in extended precision
@@ -35,9 +36,9 @@ def many_dimensions(trial: Trial) -> None:
     if setting is None:
         _expect_small_steps_taken(trial, dim)
         raise NotApplicable(f"the kernel hardly moves in {dim} dimensions")
-    if trial.ledger.verdict != "fail":
+    if not trial.failed:
         _expect_all_move(trial, setting)
-    if trial.ledger.verdict != "fail" and setups.wide(trial) > dim:
+    if not trial.failed and setups.wide(trial) > dim:
         _expect_level_energy(trial, setups.wide(trial), 20 * trial.tolerance)
 
 
@@ -57,12 +58,12 @@ def _expect_level_energy(trial: Trial, dim: int, tolerance: float) -> Setting | 
         return None
 
     def experiment(chains: int) -> Iterator[Observation]:
-        temperatures = 1 + 2 * per_group(trial, rises(chains)) / exchange
+        temperatures = 1 + 2 * trial.per_group(rises(chains)) / exchange
         key = f"the temperature that the energy's drift implies {setting.where(trial)}"
         yield mean(key, temperatures, 1.0, tolerance, least_sd=(exchange * trial.group) ** -0.5)
 
     budget = max(4000 / tolerance**2 / exchange, 256 * trial.group)
-    trial.measure(experiment, dim, first=first, budget=budget)
+    trial.measure(experiment, dim, Budget(first=first, most=budget))
     return setting
 
 
@@ -115,7 +116,7 @@ def energy_offset(trial: Trial) -> None:
             trial.expect(equal(f"the change in a move {raised.where(trial)}", change, 0, 1e-6))
             continue
         _expect_sound(trial, raised)
-        if trial.ledger.verdict == "fail":
+        if trial.failed:
             if trial.holds(lambda: _expect_sound(trial, plain)):
                 trial.cause = "energy-exponentiated"
             return
@@ -123,5 +124,5 @@ def energy_offset(trial: Trial) -> None:
 
 def _expect_sound(trial: Trial, setting: Setting) -> None:
     expect_kept(trial, [setting], 5 * trial.tolerance)
-    if trial.ledger.verdict != "fail":
+    if not trial.failed:
         expect_mixing(trial, setting.target)

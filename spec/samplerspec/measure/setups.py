@@ -12,46 +12,46 @@ from samplerspec.targets import shapes
 from samplerspec.targets.fields import linear_field
 from samplerspec.targets.models import Model
 from samplerspec.targets.particles import Molecule
-from samplerspec.targets.target import Target, gaussian
+from samplerspec.targets.product import Product, gaussian
 from samplerspec.theory.linear import mass_matrix
 
 CENTRE, SCALE = 0.7, 0.8
 MASSES = {2: (1.1, 16.0), 3: (1.3, 7.0, 2.1), 4: (1.5, 12.0, 3.0, 1.2)}
 
 
-def plain(dim: int, scale: float = SCALE) -> Target:
+def plain(dim: int, scale: float = SCALE) -> Product:
     return gaussian(dim, CENTRE, scale)
 
 
-def correlated(dim: int) -> Target:
+def correlated(dim: int) -> Product:
     return gaussian(dim, CENTRE, scale=1.3, spread=1.5, correlation=0.7)
 
 
-def skewed(dim: int) -> Target:
-    return Target("skewed", shapes.Skewed(), dim, CENTRE, SCALE)
+def skewed(dim: int) -> Product:
+    return Product("skewed", shapes.Skewed(), dim, CENTRE, SCALE)
 
 
-def heavy_tailed(dim: int) -> Target:
-    return Target("heavy-tailed", shapes.HeavyTailed(), dim, CENTRE, SCALE)
+def heavy_tailed(dim: int) -> Product:
+    return Product("heavy-tailed", shapes.HeavyTailed(), dim, CENTRE, SCALE)
 
 
-def bimodal(dim: int) -> Target:
-    return Target("bimodal", shapes.Mixture(right=0.7, offset=1.5, width=0.8), dim, CENTRE)
+def bimodal(dim: int) -> Product:
+    return Product("bimodal", shapes.Mixture(right=0.7, offset=1.5, width=0.8), dim, CENTRE)
 
 
-def double_well(dim: int) -> Target:
-    return Target("double well", shapes.DoubleWell(), dim, CENTRE, scale=2.3)
+def double_well(dim: int) -> Product:
+    return Product("double well", shapes.DoubleWell(), dim, CENTRE, scale=2.3)
 
 
-def box(dim: int) -> Target:
-    return Target("box (+inf outside)", shapes.Box(), dim, CENTRE, SCALE)
+def box(dim: int) -> Product:
+    return Product("box (+inf outside)", shapes.Box(), dim, CENTRE, SCALE)
 
 
-def half_line(dim: int) -> Target:
-    return Target("half-line (NaN outside)", shapes.Gamma(), dim, CENTRE, scale=0.6)
+def half_line(dim: int) -> Product:
+    return Product("half-line (NaN outside)", shapes.Gamma(), dim, CENTRE, scale=0.6)
 
 
-def raised(target: Target, floor: float) -> Target:
+def raised(target: Product, floor: float) -> Product:
     """The same law, with a constant added to the energy as a likelihood of many data adds one."""
     return replace(target, name=f"{target.name} (energy {floor:+g})", floor=floor)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.evidence.observations import Observation, mean
-from samplerspec.targets.target import Target
+from samplerspec.targets.product import Product
 
 _ALLOWED = 0.4  # of the tolerance, for what warm-up and adaptation leave behind
 _FROZEN = 0.01  # standard deviations: a chain that spans less would need 10⁷ draws to cross
@@ -45,7 +45,7 @@ def moments(where: str, z: Array, tolerance: float) -> Iterator[Observation]:
     yield mean(key, means.mean(axis=1), 0.0, tolerance, allowance)
 
 
-def dependence(where: str, z: Array, target: Target, tolerance: float) -> Iterator[Observation]:
+def dependence(where: str, z: Array, target: Product, tolerance: float) -> Iterator[Observation]:
     """Each pair's correlation and, where there should be none, that of their sizes too."""
     margins = 2 * tolerance, _ALLOWED * tolerance
     sizes = (abs(z) - (2 / np.pi) ** 0.5) / (1 - 2 / np.pi) ** 0.5

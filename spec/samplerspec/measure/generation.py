@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import percent
 from samplerspec.errors import Undecided
@@ -70,9 +71,9 @@ def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
             key += f" on {_name(model)} at {steps} steps"
             yield mean(key, values, expected, allowance + 5 * trial.tolerance, allowance).optional()
 
-    if trial.ledger.verdict != "fail":
-        trial.ledger.settle(
-            trial.repeat(partial(experiment, n), model.dim, first=len(z)) for n in counts
+    if not trial.failed:
+        trial.settle(
+            trial.repeat(partial(experiment, n), model.dim, Budget(first=len(z))) for n in counts
         )
 
 
@@ -81,7 +82,7 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
 
     A straight line through two counts can pass. Only a parabola through three can fail.
     """
-    if trial.ledger.verdict == "fail":
+    if trial.failed:
         return
     most, snr = trial.traits.max_steps, trial.traits.start_snr
     if most < _FEWEST_STEPS:
@@ -122,8 +123,8 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
 
     budget = 3000 / tolerance**2 / model.dim
     line, parabola = (
-        trial.repeat(partial(experiment, points), model.dim, first=len(z), budget=budget)
+        trial.repeat(partial(experiment, points), model.dim, Budget(first=len(z), most=budget))
         for points in (2, 3)
     )
-    if not trial.ledger.shortcut(line):
-        trial.ledger.settle([parabola])
+    if not trial.shortcut(line):
+        trial.settle([parabola])

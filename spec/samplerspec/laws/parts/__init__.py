@@ -1,1 +1,0 @@
-"""Experiments and laws that several kinds have in common."""

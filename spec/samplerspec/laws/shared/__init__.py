@@ -1,0 +1,1 @@
+"""Laws that several kinds have in common."""

@@ -1,0 +1,128 @@
+"""The suite's own targets: a shape along every axis, then shifted, stretched and sheared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.targets.namespace import namespace
+from samplerspec.targets.shapes import Harmonic, Ramp, Shape
+
+
+@dataclass(frozen=True)
+class Product:
+    """U(x) = floor + Σ shape(uᵢ), where u is x − centre in units of the scales, decorrelated.
+
+    The scales run geometrically from `scale` to `scale * spread`, and neighbouring coordinates
+    have the given `correlation`.
+    """
+
+    name: str
+    shape: Shape
+    dim: int = 1
+    centre: float = 0.0
+    scale: float = 1.0
+    spread: float = 1.0
+    correlation: float = 0.0
+    floor: float = 0.0
+
+    @cached_property
+    def scales(self) -> Array:
+        return self.scale * self.spread ** np.linspace(0, 1, self.dim)
+
+    @cached_property
+    def whitener(self) -> Array:
+        """The matrix W of u = (x − centre) W."""
+        r = self.correlation
+        norms = np.append(1.0, np.full(self.dim - 1, (1 - r * r) ** -0.5))
+        return np.asarray(
+            (np.eye(self.dim) - r * np.eye(self.dim, k=1)) * norms / self.scales[:, None]
+        )
+
+    @cached_property
+    def hessian(self) -> Array:
+        """Exact for a Gaussian, and a bound for other shapes."""
+        return np.asarray(self.shape.curvature * self.whitener @ self.whitener.T)
+
+    @cached_property
+    def curvature(self) -> float:
+        """The stiffest direction's spring constant."""
+        if self.correlation:
+            return float(np.linalg.eigvalsh(self.hessian)[-1])
+        return float(self.shape.curvature / self.scales.min() ** 2)
+
+    def energy(self, x: Any) -> Any:
+        xp, x = namespace(x)
+        terms = self.shape.energy(xp, self._whiten(xp, x - self.centre))
+        # A product with ones is several times faster than a sum over a short last axis.
+        total = terms @ xp.ones(self.dim, dtype=terms.dtype)
+        return total + self.floor if self.floor else total
+
+    def grad(self, x: Any) -> Any:
+        xp, x = namespace(x)
+        slope = self.shape.slope(xp, self._whiten(xp, x - self.centre))
+        return self._whiten(xp, slope, transpose=True)
+
+    def expression(self, names: Sequence[str]) -> str:
+        """The energy as a formula in `names`, one for each coordinate."""
+
+        def axis(j: int) -> str:
+            column = self.whitener[:, j]
+            terms = (
+                f"({float(column[i])!r})*({names[i]}-({float(self.centre)!r}))"
+                for i in np.flatnonzero(column).tolist()
+            )
+            return f"({'+'.join(terms)})"
+
+        total = "+".join(self.shape.text(axis(j)) for j in range(self.dim))
+        return f"{total}+({self.floor!r})" if self.floor else total
+
+    def draw(self, rng: np.random.Generator, count: int, kT: float = 1.0) -> Array:
+        """Independent draws of exp(−U/kT), of shape (count, dim)."""
+        return self.place(self.shape.draw(rng, (count, self.dim), kT))
+
+    def place(self, u: Array) -> Array:
+        """The points whose whitened coordinates are `u`."""
+        offset = u @ np.linalg.inv(self.whitener) if self.correlation else u * self.scales
+        return np.asarray(self.centre + offset)
+
+    def scores(self, x: Array, kT: float = 1.0) -> Array:
+        """Independent standard normals if, and only if, `x` follows exp(−U/kT)."""
+        return self.shape.scores(self._whiten(np, x - self.centre), kT)
+
+    def stretched(self, factor: float) -> "Product":
+        return replace(self, scale=factor * self.scale)
+
+    def marginal_scores(self, x: Array) -> Array:
+        """A standard normal for each coordinate, with the target's correlation left in."""
+        return self.shape.scores((x - self.centre) / self.scales, 1.0)
+
+    def _whiten(self, xp: Any, v: Any, transpose: bool = False) -> Any:
+        if self.correlation:
+            return v @ xp.asarray(self.whitener.T if transpose else self.whitener, dtype=v.dtype)
+        if self.spread != 1:
+            return v * xp.asarray(1 / self.scales, dtype=v.dtype)
+        return v if self.scale == 1 else v * float(1 / self.scale)
+
+
+@lru_cache(maxsize=256)
+def gaussian(
+    dim: int = 1,
+    centre: float = 0.0,
+    scale: float = 1.0,
+    spread: float = 1.0,
+    correlation: float = 0.0,
+) -> Product:
+    name = "correlated Gaussian" if correlation and dim > 1 else "Gaussian"
+    return Product(f"{dim}-d {name}", Harmonic(), dim, centre, scale, spread, correlation)
+
+
+def ramp(dim: int = 1, incline: float = 0.7) -> Product:
+    return Product("ramp", Ramp(incline), dim)
+
+
+def flat(dim: int = 1) -> Product:
+    return Product("flat", Ramp(), dim)
