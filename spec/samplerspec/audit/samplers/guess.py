@@ -10,7 +10,7 @@ import numpy as np
 from samplerspec.audit.samplers import names
 from samplerspec.audit.samplers.routine import Bench
 from samplerspec.audit.samplers.watch import Call
-from samplerspec.targets.target import gaussian
+from samplerspec.targets.product import gaussian
 
 _STARTS = (np.array([0.6, 0.3]), 0.6, np.array([0.6, 0.3, 0.8]))
 

@@ -20,8 +20,8 @@ from samplerspec.audit.samplers.readings import EVERYWHERE, FORMS, Reading, log_
 from samplerspec.audit.samplers.routine import Routine, Run, Unbound, settings
 from samplerspec.audit.samplers.values import leaves, like, numeric, same
 from samplerspec.evidence.seeds import generator
+from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import Skewed
-from samplerspec.targets.target import Target
 
 _MOST_READINGS = 10
 
@@ -209,7 +209,7 @@ def _on_another_target(
     if not all(signs) or len(signs) > 1 or chain.caches or warm or is_half_a_posterior(hooks):
         return None
     dim, scale = seen.shape[1], float(np.median(seen.std(axis=0))) or 1.0
-    target = Target("skewed", Skewed(), dim, float(seen.mean()) + 0.3 * scale, 0.7 * scale, 1.5)
+    target = Product("skewed", Skewed(), dim, float(seen.mean()) + 0.3 * scale, 0.7 * scale, 1.5)
     converts: dict[str, Callable[[Array], Array]] = {
         "energy": np.positive,
         "log_density": np.negative,
