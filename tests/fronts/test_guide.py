@@ -4,7 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
-from samplerspec.contract.kinds import COMMON_TRAITS, KINDS
+from samplerspec.contract.kinds import kinds
+from samplerspec.contract.traits import COMMON_TRAITS
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -23,11 +24,11 @@ def test_every_command_of_the_guide_passes_with_an_example_of_each_kind(python, 
             path = folder / named[1]
         with path.open("a", encoding="utf-8") as file:
             file.write(block)
-    assert set(re.findall(r'sampler\("(\w+)"', page("guide.md"))) == KINDS.keys()
+    assert set(re.findall(r'sampler\("(\w+)"', page("guide.md"))) == kinds().keys()
 
 
 def test_the_contract_page_has_every_signature_and_trait():
-    for kind in KINDS.values():
+    for kind in kinds().values():
         signature = kind.signature[1:-1].replace("], [", ", ")
         assert f"| `{kind.name}` | `{signature}` |" in page("adapters.md")
         for trait in (*kind.traits, *COMMON_TRAITS):

@@ -8,21 +8,21 @@ import numpy as np
 import pytest
 
 from samplerspec import Sampler
-from samplerspec.contract.kinds import KINDS
+from samplerspec.contract.kinds import kinds
 from samplerspec.laws import laws_of
 from samplerspec.laws.causes import CAUSES
 from samplerspec.session.job import run_check
 from samplerspec_reference.faults import FAULTS
 
 TWINS = list(dict.fromkeys(fault.mended for fault in FAULTS))
-LAWS = [law for kind in KINDS for law in laws_of(kind)]
+LAWS = [law for kind in kinds() for law in laws_of(kind)]
 
 
 def results(sampler, profile="default"):
     return (run_check(sampler, law, 0, profile) for law in laws_of(sampler.kind.name))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", kinds())
 def test_faults_are_caught_and_never_misnamed(kind):
     faults = [fault for fault in FAULTS if fault.faulty.kind.name == kind]
     failures = {
@@ -53,7 +53,7 @@ def altered(sampler, change):
     return Sampler(function, sampler.kind, sampler.traits)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", kinds())
 def test_returning_nan_passes_nothing(kind):
     twin = next(twin for twin in TWINS if twin.kind.name == kind)
     found = list(results(altered(twin, lambda end: end * np.nan), "quick"))

@@ -10,6 +10,8 @@ from samplerspec.contract.traits import Traits
 
 @dataclass(frozen=True)
 class Check:
+    """A law or a claim, as the fronts run it. Its id is what -k and expected failures name."""
+
     id: str
     kind: str | None  # None for a claim that no adapter can run
     function: Callable[[Trial], None]
@@ -21,9 +23,10 @@ class Check:
     def obstacle(self, sampler: Sampler) -> str | None:
         """Why this does not apply to a sampler of its kind, if it does not."""
         for need in self.needs:
+            if need in sampler.parameters:
+                continue
             if need in sampler.kind.optional:
-                if need not in sampler.parameters:
-                    return f"the adapter does not take {need}"
-            elif getattr(sampler.traits, need) == getattr(Traits, need):
+                return f"the adapter does not take {need}"
+            if getattr(sampler.traits, need) == getattr(Traits, need):
                 return f"the adapter does not declare {need}"
         return None

@@ -12,6 +12,9 @@ from typing import Any
 from samplerspec.checks.profiles import PROFILES, SLOW
 from samplerspec.checks.wording import percent
 
+DRAWS = 400
+"""Over the tolerance squared: what deciding a variance can take at worst."""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -19,6 +22,7 @@ class Cost:
 
     slow: bool
     tolerance: float
+    ensemble: bool = False
     dim: Callable[[int], int] = int  # the dimension nearest to a wanted one that it takes
 
 
@@ -26,6 +30,8 @@ _USUAL, _SLOW = Cost(False, PROFILES["default"]), Cost(True, SLOW * PROFILES["de
 
 
 class Datum(ABC):
+    """Something that a law declares, whose value depends on what the sampler can afford."""
+
     @abstractmethod
     def value(self, cost: Cost) -> Any: ...
 
@@ -51,8 +57,15 @@ class ByCost(Datum):
     usual: float
     slow: float
 
-    def value(self, cost: Cost) -> float:
+    def value(self, cost: Cost) -> Any:
         return self.slow if cost.slow else self.usual
+
+
+class Share(ByCost):
+    """The same for a share, which is written in per cent."""
+
+    def words(self, value: float) -> str:
+        return percent(value)
 
 
 @dataclass(frozen=True)
@@ -79,8 +92,9 @@ class On(Datum):
     def value(self, cost: Cost) -> Any:
         return self.family(cost.dim(value_of(self.dim, cost)))
 
-    def words(self, value: Any) -> str:
-        return str(value.name if f"{value.dim}-d" in value.name else f"{value.dim}-d {value.name}")
+    def __str__(self) -> str:
+        target = self.value(_USUAL)
+        return f"the {target.name.removeprefix(f'{target.dim}-d ')} of dimension {self.dim}"
 
 
 @dataclass(frozen=True)
@@ -94,3 +108,9 @@ class Budget:
     first: int | ByCost | None = None
     most: float | None = None
     draws: float | None = None
+    groups: bool = False  # whether these count whole ensembles
+
+    @classmethod
+    def deciding(cls, tolerance: float, dim: float = 1, first: int | None = None) -> "Budget":
+        """Enough to decide a variance to `tolerance`, from `dim` independent numbers a chain."""
+        return cls(first, DRAWS / tolerance**2 / dim)

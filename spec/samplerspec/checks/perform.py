@@ -51,7 +51,7 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
     tallies, notes = trial.ledger.tallies.values(), list(dict.fromkeys(trial.notes))
     if trial.refusals and not tallies and not doubt:
         return Result(name, check.id, "skip", message="; ".join(notes), refusals=trial.refusals)
-    exact = all(t.exact for t in tallies) and not trial.traits.warmup and check.kind != "driver"
+    exact = all(t.exact for t in tallies) and not trial.traits.warmup
     return Result(
         name,
         check.id,

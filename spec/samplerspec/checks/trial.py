@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget, ByCost, Cost, value_of
+from samplerspec.checks.data import DRAWS, Budget, ByCost, Cost, value_of
 from samplerspec.checks.profiles import CAPS, SLOW, tolerance_of
 from samplerspec.checks.result import Axes, Figure, Series, Style
 from samplerspec.contract.call import call
@@ -28,22 +29,28 @@ Curves = dict[str, tuple[ArrayLike, ArrayLike, Style]]
 
 _UNIT = {"kT": 1.0, "friction": 1.0, "mass": 1.0}
 _DEFAULTS = {**_UNIT, "leapfrog_steps": 3, "rate": 1.0}
-_DRAWS = 400  # over the tolerance squared: what deciding a variance can take at worst
 _FIRST_BATCH = ByCost(4096, 256)  # numbers
 _CACHED_BATCH = 2**14  # numbers: what keeps a sampler's arrays in cache
 _LARGEST_BATCH = 2**16  # and what long experiments grow to, to save calls
 
 
 class Trial:
+    """What a law or a claim works with.
+
+    `run` calls the sampler, `expect` records computed numbers, and `measure` repeats an experiment
+    until its observations are decided. `rng` draws starts, `notes` go into the result's message,
+    and `cause` names the cause of a failure where the check itself can tell.
+    """
+
     def __init__(self, sampler: Sampler | None, check: str, seed: int, profile: str) -> None:
         self._sampler = sampler
         self.traits = sampler.traits if sampler else Traits()
         self.profile = profile
         self.group = self.traits.group_size or 1
-        is_driver = sampler is not None and sampler.kind.name == "driver"
-        self.slow = not self.traits.batched or self.group > 1 or is_driver
+        dear = sampler is not None and sampler.kind.slow
+        self.slow = dear or self.group > 1 or not self.traits.batched
         self.tolerance = tolerance_of(profile) * (SLOW if self.slow else 1)
-        self.cost = Cost(self.slow, self.tolerance, self.dim)
+        self.cost = Cost(self.slow, self.tolerance, self.group > 1, self.dim)
         self.budget = Budget()
         self.cap = CAPS[profile]
         self.rounding = 1e-4 if self.traits.dtype == "float32" else 1e-9
@@ -74,12 +81,7 @@ class Trial:
 
     def dim(self, wanted: int) -> int:
         """The dimension nearest to `wanted` that the adapter takes."""
-        traits = self.traits
-        largest = min(traits.max_dim or np.inf, self.group // 2 or np.inf)
-        if traits.dims is None:
-            return int(min(wanted, largest))
-        allowed = [dim for dim in traits.dims if dim <= largest] or list(traits.dims)
-        return int(min(allowed, key=lambda dim: abs(np.log(dim / wanted))))
+        return self.traits.dim(wanted)
 
     def steps(self, wanted: int) -> int:
         """`wanted`, or the adapter's warm-up if that is longer."""
@@ -147,8 +149,10 @@ class Trial:
         `refusable` names a set-up so hostile that a library may raise on it.
         """
         budget = budget or self.budget
-        most = budget.most or (budget.draws or _DRAWS / dim) / self.tolerance**2
-        size = value_of(budget.first or max(_FIRST_BATCH.value(self.cost) // dim, 4), self.cost)
+        unit = self.group if budget.groups else 1
+        most = unit * (budget.most or (budget.draws or DRAWS / dim) / self.tolerance**2)
+        first = budget.first or max(_FIRST_BATCH.value(self.cost) // dim, 4)
+        size = unit * value_of(first, self.cost)
         largest = max(_LARGEST_BATCH // dim, size)
         done, batch = 0, []
         with self.may_refuse(refusable):
@@ -163,6 +167,16 @@ class Trial:
                     size = min(4 * size, largest)  # few sizes, since JAX compiles for each
             return
         self.ledger.excuse(observation.key for observation in batch)
+
+    def each(
+        self,
+        experiment: Callable[[Any, int], Iterable[Observation]],
+        cases: Iterable[Any],
+        dim: int = 1,
+        budget: Budget | None = None,
+    ) -> Iterator[Stream]:
+        """`repeat` for each case of an experiment that takes the case and a number of chains."""
+        return (self.repeat(partial(experiment, case), dim, budget) for case in cases)
 
     def whole_groups(self, chains: float) -> int:
         """That many chains, rounded up to whole ensembles."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from samplerspec.claims import claims_of
 from samplerspec.claims.catalogue import Entry, Value, catalogue
 from samplerspec.claims.text import judge_value
-from samplerspec.contract.kinds import KINDS
+from samplerspec.contract.kinds import kinds
 
 _PREFACE = """\
 # Specification
@@ -64,11 +64,11 @@ def _table(heading: str, rows: list[str]) -> str:
 def _section(entry: Entry) -> Iterator[str]:
     yield f"### {entry.id}"
     yield _literal(entry.statement)
-    kinds = [kind for kind in KINDS if any(c.id == f"claim.{entry.id}" for c in claims_of(kind))]
+    able = [kind for kind in kinds() if any(c.id == f"claim.{entry.id}" for c in claims_of(kind))]
     facts = [
         f"- Set-up{' (**partly assumed**)' * entry.assumed}: {_literal(entry.setup)}",
         f"- Source ({entry.kind}): {', '.join(entry.at)}",
-        *(f"- Also runs on adapters of the kind `{kind}`" for kind in kinds),
+        *(f"- Also runs on adapters of the kind `{kind}`" for kind in able),
     ]
     yield "\n".join(facts)
     if entry.values:

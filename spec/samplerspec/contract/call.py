@@ -68,10 +68,7 @@ def _invoke(
         raise AdapterRaised(_describe(sampler, error)) from error
 
     shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))
-    if sampler.kind.name == "flow":
-        shapes["delta"] = states[0].shape[:-1]
-    if sampler.kind.name == "driver":
-        shapes["draws"] = arguments["chains"], arguments["draws"], target.dim
+    shapes |= sampler.kind.extra(target, states, arguments)
     parts = [returned] if len(shapes) == 1 else returned
     if not isinstance(parts, tuple | list) or len(parts) != len(shapes):
         raise AdapterError(

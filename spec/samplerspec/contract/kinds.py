@@ -1,101 +1,81 @@
-"""The kinds of sampler: what each is given, what it returns and what it may declare."""
+"""A kind of sampler: what it is given, what it returns and what it may declare.
+
+Each is declared as `KIND` in the module of its laws, and is found by that module's name.
+"""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+from types import ModuleType
+from typing import Any
+
+from samplerspec.arrays import Array
+
+Shapes = dict[str, tuple[int, ...]]
+
+_LAWS = "samplerspec.laws"
+
+
+@dataclass(frozen=True)
+class GentleCall:
+    """A target and parameters that no sampler of a kind should find hard.
+
+    Starts are the target's exact draws, or standard normals if `from_noise`.
+    """
+
+    target: Any
+    given: dict[str, Any]
+    from_noise: bool = False
 
 
 @dataclass(frozen=True)
 class Kind:
+    """An adapter of this kind has the signature (subject, *states, *, *required, [*optional]).
+
+    `gentle(traits, dim)` makes a call that it must get through. It returns its states, followed by
+    any `extra(target, states, parameters)`, which maps their names to their shapes.
+    """
+
     name: str
-    subject: str
     states: tuple[str, ...]
     required: tuple[str, ...]
+    gentle: Callable[[Any, int], GentleCall]
     optional: tuple[str, ...] = ()
-    traits: tuple[str, ...] = ()
+    subject: str = "target"
+    extra: Callable[[Any, list[Array], dict[str, Any]], Shapes] = lambda *_: {}
+    traits: tuple[str, ...] = ()  # beyond those of every kind
     schemes: tuple[str, ...] = ()
-    noise_memory: bool = False  # whether a correct sampler's noise may be correlated in time
+    headline: str | None = None  # the law whose bound speaks for a sampler
+    slow: bool = False  # whether its chains are dear even in a batch
+    always_random: bool = False  # whether a move from the mode is random, in any direction alike
+    may_stay: bool = False  # whether a correct one may end a gentle call where it began
+    noise_memory: bool = False  # whether a correct one's noise may be correlated in time
 
     @property
     def signature(self) -> str:
         keywords = [*self.required, *(f"[{name}]" for name in self.optional)]
         return f"({', '.join([self.subject, *self.states, '*', *keywords])})"
 
-    def knows_scheme(self, scheme: str) -> bool:
-        """A splitting is a word in which each letter of the kind's example occurs."""
-        splittings = [set(name) for name in self.schemes if re.fullmatch("[ABO]+", name)]
-        return scheme in self.schemes or set(scheme) in splittings
+    @property
+    def splittings(self) -> list[set[str]]:
+        """The letters of which a splitting is a word, each of them at least once."""
+        return [set(name) for name in self.schemes if re.fullmatch("[ABO]+", name)]
 
 
-COMMON_TRAITS = ("name", "batched", "dims", "max_dim", "dtype")
-_STEPPED = ("steps", "seed", "step_size")
-_EULERS = ("euler", "euler-maruyama")
+def module_of(name: str) -> ModuleType | None:
+    """The module that declares a kind and its laws, if there is such a kind."""
+    module = import_module(f"{_LAWS}.{name.replace('-', '_')}") if name in _names() else None
+    return module if hasattr(module, "KIND") else None
 
-KINDS = {
-    kind.name: kind
-    for kind in [
-        Kind(
-            "integrator",
-            "target",
-            ("q", "p"),
-            required=("steps", "step_size"),
-            optional=("mass",),
-            traits=("scheme", "order", "symplectic", "reversible", "mass", "velocities"),
-            schemes=(*_EULERS, "symplectic-euler", "leapfrog", "ABA"),
-        ),
-        Kind(
-            "overdamped",
-            "target",
-            ("x",),
-            required=_STEPPED,
-            optional=("kT", "friction"),
-            traits=("scheme", "order", "gradient_noise", "warmup"),
-            schemes=_EULERS,
-            noise_memory=True,
-        ),
-        Kind(
-            "underdamped",
-            "target",
-            ("q", "p"),
-            required=_STEPPED,
-            optional=("kT", "friction", "mass"),
-            traits=("scheme", "order", "gradient_noise", "mass", "velocities", "warmup"),
-            schemes=(*_EULERS, "symplectic-euler", "BAOAB"),
-            noise_memory=True,
-        ),
-        Kind(
-            "mcmc",
-            "target",
-            ("x",),
-            required=("steps", "seed"),
-            optional=("step_size", "mass", "leapfrog_steps"),
-            traits=("scheme", "reversible", "mass", "group_size", "warmup"),
-            schemes=("rwm", "mala", "hmc"),
-        ),
-        Kind(
-            "thermostat",
-            "target",
-            ("q", "p"),
-            required=(*_STEPPED, "mass"),
-            optional=("kT", "rate"),
-            traits=("order", "velocities", "warmup"),
-        ),
-        Kind("momentum", "target", ("x",), required=("steps", "step_size", "momentum")),
-        Kind(
-            "diffusion",
-            "model",
-            ("z",),
-            required=("steps",),
-            optional=("seed",),
-            traits=("order", "max_steps", "start_snr"),
-        ),
-        Kind(
-            "flow",
-            "field",
-            ("x",),
-            required=("time",),
-            optional=("steps", "seed"),
-            traits=("order",),
-        ),
-        Kind("driver", "target", (), required=("chains", "draws", "seed")),
-    ]
-}
+
+def kinds() -> dict[str, Kind]:
+    """Every kind, by its name. This imports all laws."""
+    return {name: module.KIND for name in _names() if (module := module_of(name))}
+
+
+@cache
+def _names() -> list[str]:
+    return [module.name.replace("_", "-") for module in iter_modules(import_module(_LAWS).__path__)]

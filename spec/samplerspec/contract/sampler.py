@@ -5,13 +5,17 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any
 
-from samplerspec.contract.kinds import KINDS, Kind
+from samplerspec.contract.kinds import Kind, kinds, module_of
 from samplerspec.contract.traits import Traits, read_traits
 from samplerspec.errors import UsageError
 
 
 class Sampler:
-    """An adapter with its kind and traits. Calling it calls the function."""
+    """An adapter with its kind and traits, as `samplerspec.sampler` makes it.
+
+    Calling it calls the function. `name` is its name in reports, `parameters` are those that the
+    suite passes to it, and `untested` the optional ones that it leaves out.
+    """
 
     def __init__(self, function: Callable[..., Any], kind: Kind, traits: Traits) -> None:
         update_wrapper(self, function, updated=())
@@ -32,14 +36,44 @@ class Sampler:
 
 
 def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]:
-    """Declare a function as an adapter of `kind`, with the traits that it promises."""
-    if not isinstance(kind, str) or kind not in KINDS:
+    """Declare a function as an adapter of `kind`, with the traits that it promises.
+
+        @samplerspec.sampler("overdamped", scheme="euler-maruyama")
+        def my_sgld(target, x, *, steps, seed, step_size, kT):
+            ...  # advance the chains x, of shape (chains, dim), on target.grad
+            return x
+
+    The function takes a target, its states and, by name, the kind's parameters. An optional one
+    that it leaves out is reported as untested. The kinds, with optional parameters in brackets:
+
+        integrator   target, q, p, *, steps, step_size, [mass]
+        overdamped   target, x, *, steps, seed, step_size, [kT, friction]
+        underdamped  target, q, p, *, steps, seed, step_size, [kT, friction, mass]
+        mcmc         target, x, *, steps, seed, [step_size, mass, leapfrog_steps]
+        thermostat   target, q, p, *, steps, seed, step_size, mass, [kT, rate]
+        momentum     target, x, *, steps, step_size, momentum
+        diffusion    model, z, *, steps, [seed]
+        flow         field, x, *, time, [steps, seed]
+        driver       target, *, chains, draws, seed
+
+    It returns its states. A flow adds the change in log density, and a driver returns its draws.
+
+    Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`), or say
+    how to call it: `batched=False` for one chain a call, `group_size` for an ensemble, `dims`,
+    `max_dim`, `mass`, `velocities`, `warmup`, `gradient_noise`, `max_steps`, `start_snr`, `dtype`
+    and `name`. docs/adapters.md defines each.
+
+    The result can be called as before, and given to `samplerspec.check`. An unknown kind or trait,
+    or a wrong signature, raises `UsageError`.
+    """
+    module = module_of(kind) if isinstance(kind, str) else None
+    if module is None:
         raise UsageError(
             f"unknown kind {kind!r}; write @samplerspec.sampler(KIND) "
-            f"with one of {', '.join(KINDS)}"
+            f"with one of {', '.join(kinds())}"
         )
-    declared = read_traits(KINDS[kind], traits)
-    return lambda function: Sampler(function, KINDS[kind], declared)
+    declared = read_traits(module.KIND, traits)
+    return lambda function: Sampler(function, module.KIND, declared)
 
 
 def _named_parameters(name: str, function: Callable[..., Any], kind: Kind) -> tuple[str, ...]:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from math import inf
+from math import inf, log
 from numbers import Integral, Real
 from typing import Any
 
-from samplerspec.contract.kinds import COMMON_TRAITS, Kind
+from samplerspec.contract.kinds import Kind
 from samplerspec.errors import UsageError
+
+COMMON_TRAITS = ("name", "batched", "dims", "max_dim", "dtype")
 
 
 @dataclass(frozen=True)
 class Traits:
+    """The keywords of `samplerspec.sampler`, with their defaults."""
+
     name: str | None = None
     scheme: str | None = None
     order: float | None = None
@@ -28,6 +32,14 @@ class Traits:
     max_steps: int = 250
     start_snr: float = 0.07
     dtype: str = "float64"
+
+    def dim(self, wanted: int) -> int:
+        """The dimension nearest to `wanted` that the adapter takes."""
+        largest = min(self.max_dim or inf, (self.group_size or inf) / 2)
+        if self.dims is None:
+            return int(min(wanted, largest))
+        allowed = [dim for dim in self.dims if dim <= largest] or list(self.dims)
+        return int(min(allowed, key=lambda dim: abs(log(dim / wanted))))
 
 
 _Rule = tuple[Callable[[Any], bool], str]
@@ -76,10 +88,10 @@ def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
         if not valid(value):
             raise UsageError(f"the trait {trait} is {value!r}, but should be {wanted}")
     traits = Traits(**declared)
-    if traits.scheme is not None and not kind.knows_scheme(traits.scheme):
-        splitting = ", or another splitting of the same letters" * kind.schemes[-1].isupper()
-        raise UsageError(
-            f"unknown scheme {traits.scheme!r} for the kind {kind.name!r}; "
-            f"use {', '.join(kind.schemes)}{splitting}, or declare none"
-        )
-    return traits
+    if traits.scheme in (None, *kind.schemes) or set(traits.scheme or "") in kind.splittings:
+        return traits
+    others = ["or another splitting of the same letters"] if kind.splittings else []
+    raise UsageError(
+        f"unknown scheme {traits.scheme!r} for the kind {kind.name!r}; "
+        f"use {', '.join([*kind.schemes, *others])}, or declare none"
+    )

@@ -99,6 +99,16 @@ def share(
     return mean(key, events, expected, tolerance, allowance, bounds=(0.0, 1.0))
 
 
+def agreement(left: Array, right: Array) -> Array:
+    """For each row, the mean product of signs."""
+    return np.asarray(np.mean(np.sign(left) * np.sign(right), axis=1))
+
+
+def unrelated(key: str, agreements: Array, tolerance: float) -> Observation:
+    """Independent values between −1 and 1 whose mean is zero, as products of unrelated signs."""
+    return mean(key, agreements, 0.0, tolerance, bounds=(-1.0, 1.0))
+
+
 def equal(
     key: str, values: ArrayLike, expected: float, rounding: float = 1e-9, allowance: float = 0.0
 ) -> Observation:

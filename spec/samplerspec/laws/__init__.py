@@ -1,14 +1,23 @@
-"""What any correct sampler of a kind must do. One module a kind, cheap and sharp laws first."""
+"""What any correct sampler of a kind must do.
+
+A kind's module declares `KIND` and `LAWS`, cheap and sharp ones first, and may have a `diagnose`.
+"""
 
 from functools import cache
-from importlib import import_module
 
 from samplerspec.checks.check import Check
+from samplerspec.contract.kinds import module_of
 from samplerspec.laws.shared.calls import contract
 
 
 @cache
 def laws_of(kind: str) -> tuple[Check, ...]:
     """The kind's laws, led by the smoke test of the contract."""
-    smoke_test = Check(f"{kind}.contract", kind, contract)
-    return (smoke_test, *import_module(f"{__name__}.{kind}").laws.checks)
+    module = module_of(kind)
+    assert module is not None, f"{kind} is no kind"
+    diagnose, headline = getattr(module, "diagnose", None), module.KIND.headline
+    laws = (
+        Check(f"{kind}.{law.name}", kind, law, law.needs, diagnose, law.cause, law.name == headline)
+        for law in module.LAWS
+    )
+    return (Check(f"{kind}.contract", kind, contract), *laws)

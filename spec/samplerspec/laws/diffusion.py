@@ -1,34 +1,53 @@
 """Turns standard normal noise into draws of the model's data as the steps grow."""
 
+from functools import partial
+
 import numpy as np
 
+from samplerspec.checks.data import On, Tolerance
+from samplerspec.checks.law import law
 from samplerspec.checks.trial import Trial
+from samplerspec.contract.kinds import GentleCall, Kind
+from samplerspec.contract.traits import Traits
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import equal
-from samplerspec.laws.book import Book
-from samplerspec.laws.diagnosis.diffusion import diagnose
+from samplerspec.laws.diagnosis.diffusion import diagnose as diagnose
 from samplerspec.laws.shared import calls
-from samplerspec.measure.convergence import expect_converges
-from samplerspec.measure.generation import expect_limit, screen
+from samplerspec.measure import convergence, generation
 from samplerspec.targets.models import Model
 
-laws = Book("diffusion", diagnose)
 
-_USUAL_STEPS = 50  # the most that people run
+def _gentle(traits: Traits, dim: int) -> GentleCall:
+    model = Model((1.0,), (0.3,), (0.5,), dim)
+    return GentleCall(model, {"steps": min(10, traits.max_steps)}, from_noise=True)
+
+
+KIND = Kind(
+    "diffusion",
+    subject="model",
+    states=("z",),
+    required=("steps",),
+    optional=("seed",),
+    gentle=_gentle,
+    traits=("order", "max_steps", "start_snr"),
+    headline="limit",
+)
+
+_USUAL = partial(Model, (1.0,), (0.3,), (0.9,))
 _OTHER_CAP = 0.3  # the widest bound that passes on data other than the limit law's
 
 
-@laws.law()
-def finite(trial: Trial) -> None:
-    """The draws are finite, and differ, at every step count from 2 to 50.
+@law(model=On(_USUAL, 8), fewest=2, usual=50)
+def finite(trial: Trial, model: Model, fewest: int, usual: int) -> None:
+    """The draws are finite, and differ, at every step count from {fewest} to {usual}.
 
     Why: these are the counts that people use, and rounding can spoil one of them alone.
-    Targets: Gaussian data. A solver of high order may refuse the fewest steps.
+    Targets: {model}. A solver of high order may refuse the fewest steps.
     Tolerance: none.
     """
-    model, most = Model((1.0,), (0.3,), (0.9,), trial.dim(8)), trial.traits.max_steps
+    most = trial.traits.max_steps
     z, started = trial.rng.standard_normal((max(32 // model.dim, 2), model.dim)), False
-    for steps in range(min(2, most), min(_USUAL_STEPS, most) + 1):
+    for steps in range(min(fewest, most), min(usual, most) + 1):
         with trial.may_refuse(None if started else f"{steps} steps"):
             x, started = trial.run(model, z, steps=steps), True
             spoilt = np.sum(~np.isfinite(x))
@@ -42,68 +61,71 @@ def finite(trial: Trial) -> None:
         trial.expect(same.saying("returns the same draw whatever the noise"))
 
 
-@laws.law()
-def recovery(trial: Trial) -> None:
+@law(model=On(partial(Model, (1.0,), (2.0,), (0.4,)), 64), margin=Tolerance(8))
+def recovery(trial: Trial, model: Model, margin: float) -> None:
     """Narrow data far from the origin come back, and no step count is far off, awkward or not.
 
     Why: schedules go wrong where the steps do not divide the training grid, or exhaust it.
-    Targets: Gaussian data of mean 2 and width 0.4, at five step counts up to `max_steps`.
-    Tolerance: 8 t beyond the limit law's allowances, and at most 30%. A single step count can only
-    fail, beyond exp(C/steps) − 1 on the variance and C/(4 steps) on the mean. C is 40, or up to 250
-    if a pilot run shows slower convergence.
+    Targets: {model}, at five step counts up to `max_steps`.
+    Tolerance: {margin} beyond the limit law's allowance, and at most {_OTHER_CAP:.0%}. A single
+    step count can only fail, when the log variance is off by over C/steps. C is
+    {generation.CONSTANTS[0]}, or up to {generation.CONSTANTS[1]} if a pilot run converges slowly.
     """
     most = trial.traits.max_steps
     counts = {most, most // 2 + 1, most * 2 // 3 + 1, most * 4 // 5 + 1, min(47, most)}
-    model = Model((1.0,), (2.0,), (0.4,), trial.dim(64))
-    screen(trial, model, sorted(counts, reverse=True))
-    expect_limit(trial, model, 8 * trial.tolerance, max(_OTHER_CAP, trial.cap))
+    generation.screen(trial, model, sorted(counts, reverse=True))
+    generation.expect_limit(trial, model, margin, max(_OTHER_CAP, trial.cap))
 
 
-@laws.law(headline=True)
-def limit(trial: Trial) -> None:
+@law(model=On(_USUAL, 64), margin=Tolerance(3))
+def limit(trial: Trial, model: Model, margin: float) -> None:
     """As the steps grow, the error goes to zero and not to something else.
 
     Why: the error of a finite step is large enough to hide noise that is a tenth too strong.
-    Targets: Gaussian data, extrapolated from `max_steps`, at least 50, and a quarter of it.
-    Tolerance: 3 t beyond the allowance, and at most 10%. Allowed are 1.2%, a twentieth of the
-    change between the step counts, and the errors of `start_snr` and of a last noise level of 0.05.
+    Targets: {model}, extrapolated from `max_steps` and a quarter of it. Below
+    {generation.FEWEST_STEPS} steps it is inconclusive.
+    Tolerance: {margin} on the variance beyond the allowance, within the profile's cap. Allowed are
+    {generation.RESIDUE:.1%}, {generation.RESIDUAL_SHARE:.0%} of the change between the step counts,
+    and the errors of `start_snr` and of a last noise level of {generation.LAST_LEVEL}.
     """
-    model = Model((1.0,), (0.3,), (0.9,), trial.dim(64))
-    expect_limit(trial, model, 3 * trial.tolerance, trial.cap)
+    generation.expect_limit(trial, model, margin, trial.cap)
 
 
-@laws.law()
-def other_data(trial: Trial) -> None:
+@law(
+    models=[
+        On(partial(Model, (0.3, 0.7), (-1.5, 1.0), (0.5, 0.6)), 64),
+        On(partial(Model, (1.0,), (-4.0,), (2.0,)), 64),
+    ],
+    margin=Tolerance(8),
+)
+def other_data(trial: Trial, models: list[Model], margin: float) -> None:
     """Separate modes come back with their weights and widths, and so do wide data.
 
     Why: on Gaussian data every prediction is linear, which forgives taking it at the wrong point,
     and a bound on the state or the prediction shows only far out.
-    Targets: an unequal mixture of two modes, and a Gaussian of mean −4 and width 2.
+    Targets: {models}
     Tolerance: as for recovery.
     """
-    dim = trial.dim(64)
-    models = Model((0.3, 0.7), (-1.5, 1.0), (0.5, 0.6), dim), Model((1.0,), (-4.0,), (2.0,), dim)
     for model in models:
-        screen(trial, model, [trial.traits.max_steps])
+        generation.screen(trial, model, [trial.traits.max_steps])
     for model in models:
-        expect_limit(trial, model, 8 * trial.tolerance, max(_OTHER_CAP, trial.cap))
+        generation.expect_limit(trial, model, margin, max(_OTHER_CAP, trial.cap))
 
 
-@laws.law("order", cause="declared-order")
-def order(trial: Trial) -> None:
+@law("order", cause="declared-order", model=On(_USUAL, 8))
+def order(trial: Trial, model: Model) -> None:
     """Doubling the steps shrinks a deterministic sampler's error at the declared order.
 
     Why: a higher-order solver that has lost its correction still converges.
-    Targets: Gaussian data, at `max_steps` and four halvings of it.
-    Tolerance: 0.3 on the order at the finest steps, once it has settled.
+    Targets: {model}, at `max_steps` and four halvings of it.
+    Tolerance: {convergence.SLACK} on the order at the finest steps, once it has settled.
     """
     coarsest = trial.traits.max_steps // 16
     if trial.takes("seed") or coarsest < 2:
         raise NotApplicable("it takes an adapter without a seed, and max_steps of at least 32")
-    model = Model((1.0,), (0.3,), (0.9,), trial.dim(8))
     z = trial.rng.standard_normal((4, model.dim))
-    expect_converges(trial, [trial.run(model, z, steps=coarsest * 2**n) for n in range(5)])
+    ends = [trial.run(model, z, steps=coarsest * 2**n) for n in range(5)]
+    convergence.expect_converges(trial, ends)
 
 
-laws.law(cause="state-leaks")(calls.no_memory)
-laws.law("seed", cause="shared-noise")(calls.independent_noise)
+LAWS = [finite, recovery, limit, other_data, order, calls.no_memory, calls.independent_noise]

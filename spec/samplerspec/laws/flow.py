@@ -1,52 +1,72 @@
 """dx/dt = f(x, t), with the log density changing by −∫ div f dt."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
+from samplerspec.checks.data import Budget, ByCost, Tolerance
+from samplerspec.checks.law import law
 from samplerspec.checks.trial import Trial
+from samplerspec.contract.kinds import GentleCall, Kind
+from samplerspec.contract.traits import Traits
 from samplerspec.evidence.observations import Observation, equal, mean
-from samplerspec.laws.book import Book
-from samplerspec.laws.diagnosis.flow import diagnose
+from samplerspec.laws.diagnosis.flow import diagnose as diagnose
 from samplerspec.laws.shared import calls
-from samplerspec.measure.convergence import expect_converges
+from samplerspec.measure import convergence
 from samplerspec.measure.flows import TIME, SolvedFlow, solved_flows
+from samplerspec.targets.fields import linear_field
 
-laws = Book("flow", diagnose)
+
+def _gentle(traits: Traits, dim: int) -> GentleCall:
+    field = linear_field(-0.6 * np.eye(dim), ripple=0.3)
+    return GentleCall(field, {"steps": 4, "time": 0.3}, from_noise=True)
+
+
+KIND = Kind(
+    "flow",
+    subject="field",
+    states=("x",),
+    required=("time",),
+    optional=("steps", "seed"),
+    extra=lambda field, states, given: {"delta": states[0].shape[:-1]},
+    gentle=_gentle,
+    traits=("order",),
+)
+
+_BIAS = 2  # times the step, in a relative error
+_OWN_STEPS = 100  # what a solver that picks its own steps is taken to use
 
 
 def _allowance(trial: Trial, steps: int) -> float:
-    """Of a relative error. A solver that picks its own steps is taken to use 100."""
-    return 2 * TIME / (steps if trial.takes("steps") else 100)
+    return _BIAS * TIME / (steps if trial.takes("steps") else _OWN_STEPS)
 
 
-@laws.law()
-def motion(trial: Trial) -> None:
+@law(steps=400)
+def motion(trial: Trial, steps: int) -> None:
     """Points follow the field, which may change with time.
 
     Why: a density is right only at the point where the flow really ends.
-    Targets: a contracting spiral, and a nonlinear field that grows with time, for 400 steps.
-    Tolerance: 2 × time/steps of the displacement, all of it allowance.
+    Targets: a contracting spiral, and a nonlinear field that grows with time, for {steps} steps.
+    Tolerance: an allowance of {_BIAS} × {TIME}/steps of the displacement. A solver that picks its
+    own steps is taken to use {_OWN_STEPS}.
     """
     for flow in solved_flows(trial):
         start = flow.draw(trial, 8)
-        end, _ = trial.run(flow.field, start, time=TIME, steps=400)
+        end, _ = trial.run(flow.field, start, time=TIME, steps=steps)
         error = np.linalg.norm(end - flow.end(start)) / np.linalg.norm(flow.end(start) - start)
         key = f"the relative error on the {flow.field.name}"
-        trial.expect(equal(key, error, 0, trial.rounding, _allowance(trial, 400)))
+        trial.expect(equal(key, error, 0, trial.rounding, _allowance(trial, steps)))
 
 
-@laws.law()
-def density(trial: Trial) -> None:
+@law(margin=Tolerance(5), points=ByCost(16, 2), budget=Budget(16, draws=4))
+def density(trial: Trial, margin: float, points: int) -> None:
     """`delta` is −ln det of the flow's Jacobian, as the change of variables demands.
 
     Why: a likelihood that is off by a factor still trains.
     Targets: the same two fields. With a seed, `delta` is averaged over calls, since a probe may
     be shared by the chains of one.
-    Tolerance: 2 × time/steps, all of it allowance, and 5 t more with a seed.
+    Tolerance: the same allowance, and {margin} more with a seed.
     """
     steps = 100 if trial.takes("seed") else 400
     allowance = _allowance(trial, steps)
@@ -63,40 +83,29 @@ def density(trial: Trial) -> None:
         if not trial.takes("seed"):
             yield equal(key, 1 + errors(flow, 8)[0], 1.0, trial.rounding, allowance)
             return
-        error, side = np.stack(
-            [errors(flow, 2 if trial.slow else 16) for _ in range(calls)], axis=1
-        )
-        tolerance = allowance + 5 * trial.tolerance
+        error, side = np.stack([errors(flow, points) for _ in range(calls)], axis=1)
+        tolerance = allowance + margin
         yield mean(key, 1 + error.mean(axis=1), 1.0, tolerance, allowance)
         mixed_up = np.mean(error * side, axis=1)
-        yield mean(
-            f"the error that tells chains apart on the {flow.field.name}",
-            mixed_up,
-            0.0,
-            tolerance,
-            allowance / 4,
-        ).optional()
+        key = f"the error that tells chains apart on the {flow.field.name}"
+        yield mean(key, mixed_up, 0.0, tolerance, allowance / 4).optional()
 
     # Calls are counted as chains of 4,096 numbers, which keeps their batches small.
-    first, budget = 16, 4 / trial.tolerance**2
-    trial.settle(
-        trial.repeat(partial(experiment, f), 4096, Budget(first=first, most=budget))
-        for f in solved_flows(trial)
-    )
+    trial.settle(trial.each(experiment, solved_flows(trial), 4096))
 
 
-@laws.law("order", "steps", cause="declared-order")
-def order(trial: Trial) -> None:
+@law("order", "steps", cause="declared-order", counts=(2, 4, 8, 16, 32, 64))
+def order(trial: Trial, counts: list[int]) -> None:
     """Halving the step shrinks the error at the declared order.
 
     Why: stages taken at the wrong time cost an order, and show only if the field changes.
-    Targets: the nonlinear field, with 2 to 64 steps.
-    Tolerance: 0.3 on the order.
+    Targets: the nonlinear field, with {counts[0]} to {counts[5]} steps.
+    Tolerance: {convergence.SLACK} on the order at the finest steps, once it has settled.
     """
     flow = solved_flows(trial)[-1]
     start = flow.draw(trial, 4)
-    ends = [trial.run(flow.field, start, time=TIME, steps=2**n)[0] for n in range(1, 7)]
-    expect_converges(trial, ends)
+    ends = [trial.run(flow.field, start, time=TIME, steps=steps)[0] for steps in counts]
+    convergence.expect_converges(trial, ends)
 
 
-laws.law(cause="state-leaks")(calls.no_memory)
+LAWS = [motion, density, order, calls.no_memory]

@@ -1,146 +1,146 @@
 """dq = M⁻¹p dt, dp = −∇U dt."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from samplerspec.arrays import Array
+from samplerspec.checks.data import On
+from samplerspec.checks.law import law
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
+from samplerspec.contract.kinds import Kind
 from samplerspec.evidence.observations import Observation, equal
-from samplerspec.laws.book import Book
-from samplerspec.laws.diagnosis.integrator import diagnose
+from samplerspec.laws.diagnosis.integrator import diagnose as diagnose
 from samplerspec.laws.shared import calls
-from samplerspec.measure import setups
-from samplerspec.measure.convergence import expect_converges
-from samplerspec.measure.mechanics import Mechanics
-from samplerspec.theory import linear
+from samplerspec.measure import convergence, setups
+from samplerspec.measure.gentle import small_steps
+from samplerspec.measure.jacobian import jacobian
+from samplerspec.measure.mechanics import PRECISION, Mechanics
+from samplerspec.targets.product import Product
 
-laws = Book("integrator", diagnose)
+KIND = Kind(
+    "integrator",
+    states=("q", "p"),
+    required=("steps", "step_size"),
+    optional=("mass",),
+    gentle=small_steps,
+    traits=("scheme", "order", "symplectic", "reversible", "mass", "velocities"),
+    schemes=("euler", "euler-maruyama", "symplectic-euler", "leapfrog", "ABA"),
+)
 
-_STEPS = between(0.05, 0.8)  # in units of the fastest time scale
-_COUNTS = [1, 2, 5]
+_SPRINGS, _WELL = On(setups.correlated, 3), On(setups.double_well, 3)
+_SKEWED = On(setups.skewed, 3)
+_SMALLEST, _LARGEST = 0.05, 0.8  # relative steps
+_STEPS, _COUNTS = between(_SMALLEST, _LARGEST), [1, 2, 5]
+_REFUSABLE = 0.3  # a relative step beyond which an implicit method may give up
 
 
-@laws.law()
-def motion(trial: Trial) -> None:
+@law(well=_WELL, springs=_SPRINGS, steps=500, step=0.002, allowance=0.004)
+def motion(
+    trial: Trial, well: Product, springs: Product, steps: int, step: float, allowance: float
+) -> None:
     """Small steps follow Hamilton's equations, over a moment and over many steps.
 
     Why: every other law of an integrator also holds for one that moves wrongly, or not at all.
-    Targets: the double well for the rates, and a correlated Gaussian for 500 steps.
-    Tolerance: 2 (h × fastest rate), all of it allowance, at h × fastest rate = 0.002.
+    Targets: {well} for the rates, and {springs} for {steps} steps, at a relative step of {step}.
+    Tolerance: an allowance of {allowance:.1%}.
     """
-    well = Mechanics(trial, setups.double_well)
-    for term, ratio in well.rates(0.002).items():
-        trial.expect(equal(f"the {term} over its true value", ratio, 1, trial.rounding, 0.004))
-    spring = Mechanics(trial, setups.correlated)
-    error = _departure(spring, None, 500, 0.002)
-    trial.expect(equal("the relative error after 500 steps", error, 0, trial.rounding, 0.004))
+    for term, ratio in Mechanics(trial, well).rates(step).items():
+        trial.expect(equal(f"the {term} over its true value", ratio, 1, trial.rounding, allowance))
+    error = Mechanics(trial, springs).departure(None, steps, step)
+    key = f"the relative error after {steps} steps"
+    trial.expect(equal(key, error, 0, trial.rounding, allowance))
 
 
-def _departure(system: Mechanics, scheme: str | None, steps: int, step: float) -> float:
-    """How far a run on a Gaussian ends from where theory puts it, relative to the state's size."""
-    start = system.draw(4)
-    hessian, h = system.target.hessian, system.step_size(step)
-    law = linear.underdamped(scheme, hessian, h, friction=0.0, mass=system.mass).repeated(steps)
-    exact = (start - system.rest) @ law.matrix.T
-    end = system.run(start, steps, step) - system.rest
-    return float(np.linalg.norm(end - exact) / np.linalg.norm(exact))
-
-
-@laws.law("scheme", cause="declared-scheme")
-def scheme(trial: Trial) -> None:
+@law("scheme", cause="declared-scheme", target=_SPRINGS, precision=PRECISION)
+def scheme(trial: Trial, target: Product, precision: float) -> None:
     """A declared scheme takes exactly that scheme's steps.
 
     Why: schemes of one order differ only at large steps, and there they differ a lot.
-    Targets: a correlated Gaussian, at h × fastest rate from 0.05 to 0.8.
-    Tolerance: rounding.
+    Targets: {target}, at relative steps from {_SMALLEST} to {_LARGEST}.
+    Tolerance: {precision:g}, or rounding in single precision.
     """
-    system = Mechanics(trial, setups.correlated)
+    system = Mechanics(trial, target)
 
     @for_all(trial, step=_STEPS, steps=_COUNTS)
     def same_steps(step: float, steps: int) -> Iterator[Observation]:
-        error = _departure(system, trial.traits.scheme, steps, step)
-        yield equal("the relative distance from the scheme", error, 0, system.precision)
+        error = system.departure(trial.traits.scheme, steps, step)
+        yield equal(
+            "the relative distance from the scheme", error, 0, max(precision, trial.rounding)
+        )
 
 
-def _jacobian(system: Mechanics, steps: int, step: float) -> Array:
-    """By central differences, whose own error is about the square of the nudge."""
-    nudge = system.precision**0.5
-    point, basis = system.draw(1, fixed=True), np.eye(len(system.rest))
-    ahead, behind = np.split(system.run(point + nudge * np.vstack([basis, -basis]), steps, step), 2)
-    return np.asarray((ahead - behind).T / (2 * nudge))
-
-
-@laws.law("symplectic", cause="not-symplectic")
-def volume(trial: Trial) -> None:
+@law("symplectic", cause="not-symplectic", target=_SKEWED, slack=50)
+def volume(trial: Trial, target: Product, slack: float) -> None:
     """A symplectic integrator keeps phase volume, and the symplectic form itself.
 
     Why: HMC's accept rule has no Jacobian in it.
-    Targets: a skewed one, at h × fastest rate from 0.05 to 0.8.
-    Tolerance: 5 × 10⁻⁵ for finite differences, or 5 × 10⁻³ in float32.
+    Targets: {target}, at relative steps from {_SMALLEST} to {_LARGEST}.
+    Tolerance: {slack} times that of the scheme law, for finite differences.
     """
-    system = Mechanics(trial, setups.skewed)
-    form = np.kron([[0, 1], [-1, 0]], np.eye(system.target.dim))
+    system = Mechanics(trial, target)
+    form, rounding = np.kron([[0, 1], [-1, 0]], np.eye(target.dim)), slack * system.precision
 
     @for_all(trial, step=_STEPS, steps=_COUNTS)
     def kept(step: float, steps: int) -> Iterator[Observation]:
-        with trial.may_refuse("a large step" if step > 0.3 else None):
-            jacobian, rounding = _jacobian(system, steps, step), 50 * system.precision
-            yield equal("det J", np.linalg.det(jacobian), 1, rounding)
-            yield equal("JᵀΩJ − Ω", jacobian.T @ form @ jacobian - form, 0, rounding)
+        with trial.may_refuse("a large step" if step > _REFUSABLE else None):
+            move = partial(system.run, steps=steps, step=step)
+            matrix = jacobian(move, system.fixed[0], system.precision**0.5)
+            yield equal("det J", np.linalg.det(matrix), 1, rounding)
+            yield equal("JᵀΩJ − Ω", matrix.T @ form @ matrix - form, 0, rounding)
 
 
-@laws.law("reversible", cause="not-reversible")
-def reversibility(trial: Trial) -> None:
+@law("reversible", cause="not-reversible", target=_WELL, slack=10)
+def reversibility(trial: Trial, target: Product, slack: float) -> None:
     """A reversible integrator retraces its path when the momenta are flipped.
 
     Why: HMC's accept rule has no ratio of proposal densities in it.
-    Targets: the double well, at h × fastest rate from 0.05 to 0.8.
-    Tolerance: 10⁻⁵, or 10⁻³ in float32.
+    Targets: {target}, at relative steps from {_SMALLEST} to {_LARGEST}.
+    Tolerance: {slack} times that of the scheme law.
     """
-    system = Mechanics(trial, setups.double_well)
-    flip = np.repeat([1, -1], system.target.dim)
+    system, flip = Mechanics(trial, target), np.repeat([1, -1], target.dim)
 
     @for_all(trial, step=_STEPS, steps=_COUNTS)
     def returns(step: float, steps: int) -> Iterator[Observation]:
-        with trial.may_refuse("a large step" if step > 0.3 else None):
-            start = system.draw(4, fixed=True)
-            back = flip * system.run(flip * system.run(start, steps, step), steps, step)
-            yield equal("the miss on the way back", back - start, 0, 10 * system.precision)
+        with trial.may_refuse("a large step" if step > _REFUSABLE else None):
+            back = flip * system.run(flip * system.run(system.fixed, steps, step), steps, step)
+            yield equal(
+                "the miss on the way back", back - system.fixed, 0, slack * system.precision
+            )
 
 
-@laws.law("symplectic", cause="not-symplectic")
-def bounded_energy(trial: Trial) -> None:
+@law("symplectic", cause="not-symplectic", target=_SPRINGS, steps=1500, step=0.25, bias=2)
+def bounded_energy(trial: Trial, target: Product, steps: int, step: float, bias: float) -> None:
     """A symplectic integrator's energy error does not grow with time.
 
     Why: it is what the declaration is for, and a slow leak shows only in a long run.
-    Targets: a correlated Gaussian, for 1,500 steps at h × fastest rate = 0.25.
-    Tolerance: 2 × 0.25^order of the energy, all of it allowance.
+    Targets: {target}, for {steps:,} relative steps of {step}.
+    Tolerance: an allowance of {bias} × (relative step)^order of the energy.
     """
-    system = Mechanics(trial, setups.correlated)
+    system, looks = Mechanics(trial, target), np.arange(0, steps + 1, 100)
     state = start = system.draw(4)
     history = [1.0]
-    for _ in range(15):
-        state = system.run(state, 100, 0.25)
+    for stride in np.diff(looks):
+        state = system.run(state, stride, step)
         history.append(float(system.energy(state).sum() / system.energy(start).sum()))
-    allowance = 2 * 0.25 ** (trial.traits.order or 1)
+    allowance = bias * step ** (trial.traits.order or 1)
     trial.expect(equal("the energy over its start", history, 1, 10 * system.precision, allowance))
-    trial.plot("Energy", "steps", "H / H₀", {"measured": (100 * np.arange(16), history, "line")})
+    trial.plot("Energy", "steps", "H / H₀", {"measured": (looks, history, "line")})
 
 
-@laws.law(cause="declared-order")
-def order(trial: Trial) -> None:
+@law(cause="declared-order", target=_SKEWED, step=0.5, halvings=5)
+def order(trial: Trial, target: Product, step: float, halvings: int) -> None:
     """Halving the step shrinks the error at the declared order, or else at first order.
 
     Why: a slip in one coefficient leaves a method that converges, but slowly.
-    Targets: a skewed one, at h × fastest rate from 1/2 down to 1/64.
-    Tolerance: 0.3 on the order.
+    Targets: {target}, at a relative step of {step} and {halvings} halvings of it.
+    Tolerance: {convergence.SLACK} on the order at the finest steps, once it has settled.
     """
-    system = Mechanics(trial, setups.skewed)
+    system = Mechanics(trial, target)
     start = system.draw(8)
-    ends = [system.run(start, 4 * 2**n, 0.5 / 2**n) for n in range(6)]
-    expect_converges(trial, ends)
+    ends = [system.run(start, 4 * 2**n, step / 2**n) for n in range(halvings + 1)]
+    convergence.expect_converges(trial, ends)
 
 
-laws.law(cause="state-leaks")(calls.no_memory)
+LAWS = [motion, scheme, volume, reversibility, bounded_energy, order, calls.no_memory]

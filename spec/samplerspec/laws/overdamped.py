@@ -1,8 +1,21 @@
 """dx = −∇U/ζ dt + √(2kT/ζ) dB."""
 
-from samplerspec.laws.book import Book
-from samplerspec.laws.diagnosis.langevin import diagnose
-from samplerspec.laws.shared import langevin
+from samplerspec.contract.kinds import Kind
+from samplerspec.laws.diagnosis.langevin import diagnose as diagnose
+from samplerspec.laws.shared import calls, long_times, short_times
+from samplerspec.measure.gentle import small_steps
 
-laws = Book("overdamped", diagnose)
-langevin.add_to(laws)
+KIND = Kind(
+    "overdamped",
+    states=("x",),
+    required=("steps", "seed", "step_size"),
+    optional=("kT", "friction"),
+    gentle=small_steps,
+    traits=("scheme", "order", "gradient_noise", "warmup"),
+    schemes=("euler", "euler-maruyama"),
+    headline="temperature",
+    always_random=True,
+    noise_memory=True,
+)
+
+LAWS = [*short_times.LAWS, calls.no_memory, calls.independent_noise, *long_times.LAWS]

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.measure.setups import MASSES
 from samplerspec.targets.particles import Molecule
@@ -15,6 +16,12 @@ LONGEST = 64.0
 HOT = 3.0
 """The temperature of a hot start, over kT."""
 
+POSITIONS, MOMENTA = 0, 1
+RINGS = "raise warmup, or draw the thermostat's own state from equilibrium"
+
+_RELAXED = 0.8  # the share of a hot start's excess that is gone after the relaxation time
+_COARSE = 0.25  # h × fastest rate, in pilot runs
+_SYSTEMS = ByCost(512, 48)  # in a pilot run
 _PILOT = 4096  # exact draws, which give a mean energy to 1%
 _RINGING = 32.0  # a Nosé–Hoover chain from rest is off by several per cent for half of this
 
@@ -33,9 +40,8 @@ class Bath:
 
     def draw(self, systems: int, heat: float = 1.0) -> tuple[Array, Array]:
         q = self.molecule.draw(self.trial.rng, systems, heat * self.kT)
-        return q, self.trial.rng.standard_normal(q.shape) * np.sqrt(heat * self.kT * self.mass)[
-            :, None
-        ]
+        spread = np.sqrt(heat * self.kT * self.mass[:, None])
+        return q, spread * self.trial.rng.standard_normal(q.shape)
 
     def advance(
         self, q: Array, p: Array, time: float, steps: int, **shared: int
@@ -69,14 +75,15 @@ class Bath:
             ratios[term] = np.sum(seen * true, axis=1) / np.sum(true * true, axis=1) / time
         return ratios
 
-    def forgotten(self, time: float, systems: int) -> Array:
+    def forgotten(self, time: float, pilots: int = 1) -> Array:
         """Samples of the share that `time` takes off the gap between a hot start and a usual one.
 
         A thermostat at the wrong temperature closes that gap as a right one does.
         """
+        systems = pilots * _SYSTEMS.value(self.trial.cost)
         hot, usual = self.draw(systems, HOT), self.draw(systems)
         q, p = (np.vstack(pair) for pair in zip(hot, usual, strict=True))
-        steps = max(round(time * self.fastest / 0.25), 4)
+        steps = max(round(time * self.fastest / _COARSE), 4)
         heat = np.mean(self.internal(self.advance(q, p, time, steps)[1]) ** 2, axis=1) / self.kT
         return np.asarray(1 - (heat[:systems] - heat[systems:]) / (HOT - 1))
 
@@ -97,7 +104,7 @@ class Bath:
     def relaxation(self) -> float | None:
         """The time in which excess kinetic energy falls to a fifth. `rate` does not promise it."""
         for time in LONGEST * 0.5 ** np.arange(9, -0.5, -0.5):
-            if not self.forgotten(time, 48 if self.trial.slow else 512).mean() < 0.8:
+            if not self.forgotten(time).mean() < _RELAXED:
                 return float(time)
         return None
 
@@ -108,8 +115,12 @@ class Bath:
             return True
         start = self.draw(1 if self.trial.slow else 8)
         time = self.relaxation or LONGEST
-        once, again = (self.advance(*start, time, self.steps(time, 0.25))[1] for _ in range(2))
+        once, again = (self.advance(*start, time, self.steps(time, _COARSE))[1] for _ in range(2))
         return np.array_equal(once, again)
+
+    def warmed(self, time: float, step: float) -> float:
+        """`time`, or as much longer as the warm-up takes at h × fastest rate = `step`."""
+        return time * self.trial.steps(self.steps(time, step)) / self.steps(time, step)
 
     def waits(self, time: float) -> list[float]:
         """`time`, and the longer ones in which a transient would have died away."""
@@ -121,7 +132,7 @@ class Bath:
     def fastest(self) -> float:
         """The stiffest vibration, or the coupling if that is faster."""
         vibration = float(2 * self.molecule.stiffness / self.mass.min()) ** 0.5
-        return max(vibration, self.rate * self.trial.takes("rate"))
+        return max(vibration, self.rate) if self.trial.takes("rate") else vibration
 
     def steps(self, time: float, step: float) -> int:
         """How many steps cover `time` at h × fastest rate = `step`."""

@@ -11,13 +11,13 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.evidence.observations import Observation, mean
-from samplerspec.targets.product import Product
 
-_ALLOWED = 0.4  # of the tolerance, for what warm-up and adaptation leave behind
+ON_ONE, ON_PAIR, ON_QUANTILE = 1.5, 2, 0.6  # times the tolerance, which all take about as long
+ALLOWED = 0.4  # of the tolerance, for what warm-up and adaptation leave behind
 _FROZEN = 0.01  # standard deviations: a chain that spans less would need 10⁷ draws to cross
 _STUCK_CHAINS = 0.05  # the share that a bad start may leave frozen
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
-_TAIL = 0.003  # the furthest that a few dozen good chains surely reach, in each coordinate
+TAIL = 0.003  # the furthest that a few dozen good chains surely reach, in each coordinate
 _FAR_TAILS = (1e-3, 1e-4)  # which only all coordinates together can show
 
 
@@ -34,9 +34,9 @@ def movement(where: str, z: Array) -> Iterator[Observation]:
 
 
 def moments(where: str, z: Array, tolerance: float) -> Iterator[Observation]:
-    allowance, means, squares = _ALLOWED * tolerance, z.mean(axis=1), np.mean(z * z, axis=1)
+    allowance, means, squares = ALLOWED * tolerance, z.mean(axis=1), np.mean(z * z, axis=1)
     for i in range(z.shape[-1]):
-        name, wider = f"coordinate {i} {where}", 1.5 * tolerance
+        name, wider = f"coordinate {i} {where}", ON_ONE * tolerance
         key = f"the relative variance of {name}"
         yield mean(key, squares[:, i], 1.0, wider, allowance).bounding()
         yield mean(f"the mean, in standard deviations, of {name}", means[:, i], 0, wider, allowance)
@@ -45,15 +45,15 @@ def moments(where: str, z: Array, tolerance: float) -> Iterator[Observation]:
     yield mean(key, means.mean(axis=1), 0.0, tolerance, allowance)
 
 
-def dependence(where: str, z: Array, target: Product, tolerance: float) -> Iterator[Observation]:
+def dependence(where: str, z: Array, correlation: float, tolerance: float) -> Iterator[Observation]:
     """Each pair's correlation and, where there should be none, that of their sizes too."""
-    margins = 2 * tolerance, _ALLOWED * tolerance
+    margins = ON_PAIR * tolerance, ALLOWED * tolerance
     sizes = (abs(z) - (2 / np.pi) ** 0.5) / (1 - 2 / np.pi) ** 0.5
     products, size_products = (v.mT @ v / z.shape[1] for v in (z, sizes))
-    for i, j in combinations(range(target.dim), 2):
-        pair, expected = f"coordinates {i} and {j} {where}", target.correlation ** (j - i)
+    for i, j in combinations(range(z.shape[-1]), 2):
+        pair, expected = f"coordinates {i} and {j} {where}", correlation ** (j - i)
         yield mean(f"the correlation of {pair}", products[:, i, j], expected, *margins)
-        if not target.correlation:
+        if not correlation:
             key = f"the correlation of the sizes of {pair}"
             yield mean(key, size_products[:, i, j], 0.0, *margins)
 
@@ -69,14 +69,15 @@ def quantiles(where: str, z: Array, tolerance: float) -> Iterator[Observation]:
         shares = events.reshape(len(events), -1).mean(axis=1)
         return mean(key, shares, due, margin, allowed, least_sd=least_sd)
 
+    margin = ON_QUANTILE * tolerance
     for i, column in enumerate(np.ascontiguousarray(np.moveaxis(z, -1, 0))):
         name = f"coordinate {i} {where}"
         for due in _QUANTILES:
             key = f"the share below the {due:.0%} quantile of {name}"
-            yield beyond(key, column < _score(due), due, 0.6 * tolerance, 0.2 * tolerance)
+            yield beyond(key, column < _score(due), due, margin, margin / 3)
         for side, sign in (("lowest", 1), ("highest", -1)):
-            key = f"the share in the {side} {_TAIL:.1%} of {name}"
-            yield beyond(key, sign * column < _score(_TAIL), _TAIL, 0.9 * _TAIL, 0.2 * _TAIL)
+            key = f"the share in the {side} {TAIL:.1%} of {name}"
+            yield beyond(key, sign * column < _score(TAIL), TAIL, 0.9 * TAIL, 0.2 * TAIL)
     for due in _FAR_TAILS:
         key = f"the share in the outer {2 * due:.2%} of each coordinate {where}"
         yield beyond(key, -abs(z) < _score(due), 2 * due, due, 0.5 * due).optional()

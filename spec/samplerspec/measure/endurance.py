@@ -1,15 +1,18 @@
 """One long call on few chains, for faults that set in late."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
+from samplerspec.checks.data import Budget, ByCost, Share
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, variance
 
-_SLOW_STEPS = 3000  # the most for a slow adapter that needs many chains
+MARGIN = Share(0.25, 0.75)
+SLOW_STEPS = 3000  # the most for a slow adapter that needs many chains
+_NUMBERS = ByCost(1536, 256)  # which mostly decide the margin in one call
 _SHORT_CALL = 250
 
 
@@ -17,7 +20,6 @@ _SHORT_CALL = 250
 class LongRun:
     """Exact draws, advanced by `steps`, should give rows of `dim` standard normal `scores`."""
 
-    trial: Trial
     draw: Callable[[int], Array]
     advance: Callable[[Array, int], Array]
     scores: Callable[[Array], Array]
@@ -25,28 +27,31 @@ class LongRun:
     dim: int
     allowance: float = 0.0
 
-    def batches(self, in_short_calls: bool = False) -> Stream:
-        trial, steps = self.trial, self.steps
-        # Each count of numbers mostly decides its margin at once.
-        numbers, margin = (256, 0.75) if trial.slow else (1536, 0.25)
-        if trial.slow and self.dim < numbers / 2:
-            steps = min(steps, _SLOW_STEPS)
+    def batches(self, trial: Trial, in_short_calls: bool = False) -> Stream:
+        first, steps = ceil(_NUMBERS.value(trial.cost) / self.dim), self.steps
+        if trial.slow and first > 2:
+            steps = min(steps, SLOW_STEPS)
         calls = [_SHORT_CALL] * (steps // _SHORT_CALL) if in_short_calls else [steps]
+        tolerance = self.allowance + MARGIN.value(trial.cost)
 
         def experiment(chains: int) -> Iterator[Observation]:
             states = self.draw(chains)
             for length in calls:
                 states = self.advance(states, length)
             key = f"the relative variance after {steps:,} steps"
-            yield variance(key, self.scores(states), 1.0, self.allowance + margin, self.allowance)
+            yield variance(key, self.scores(states), 1.0, tolerance, self.allowance)
 
-        first = -(-numbers // self.dim)
-        return trial.repeat(
-            experiment, self.dim, Budget(first=first, most=16 * max(first, trial.group))
-        )
+        return trial.repeat(experiment, self.dim, Budget(first, 16 * max(first, trial.group)))
 
-    def name_cause(self) -> None:
-        """A fault belongs to the long call if the same steps in short calls are right."""
-        trial = self.trial
-        if trial.failed and trial.holds(lambda: trial.settle([self.batches(in_short_calls=True)])):
-            trial.cause = "late-change"
+
+def expect_lasting(trial: Trial, runs: Sequence[LongRun], advice: str = "") -> None:
+    """Judge one long run or, given `advice`, versions of it at ever smaller steps.
+
+    A fault belongs to the long call if the same steps in short calls are right.
+    """
+    if advice:
+        trial.outlast((run.batches(trial) for run in runs), advice)
+    else:
+        trial.settle(run.batches(trial) for run in runs)
+    if trial.failed and trial.holds(lambda: trial.settle([runs[0].batches(trial, True)])):
+        trial.cause = "late-change"

@@ -1,7 +1,6 @@
 """What a diffusion sampler generates at a finite step count, and in the limit of many."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -14,13 +13,14 @@ from samplerspec.evidence.observations import Observation, equal, mean
 from samplerspec.targets.models import Model
 
 _PILOT = 4096  # numbers, which give a variance to 2%
-_LAST_LEVEL = 0.05  # the noise that a schedule may leave in
+LAST_LEVEL = 0.05  # the noise that a schedule may leave in
+CONSTANTS = 40, 250  # of a correct sampler's error over 1/steps: the usual most, and the very most
 _CUT_TOP = 0.3  # alpha/sigma where a whole-number stride leaves a training grid's top unused
-_FEWEST_STEPS = 50  # below this, a quarter of the steps is too coarse to extrapolate from
+FEWEST_STEPS = 50  # below this, a quarter of the steps is too coarse to extrapolate from
 _LARGEST_CHANGE = 2.0  # in the log variance between the two counts; likewise
 # What extrapolation leaves of a correct sampler's error: a part for rounded schedules and for
 # second order, and a share of the change. Euler on evenly spaced levels leaves 3% of its change.
-_RESIDUE, _RESIDUAL_SHARE = 0.012, 0.05
+RESIDUE, RESIDUAL_SHARE = 0.012, 0.05
 _LEAST_MARGIN = 0.015  # beyond the allowance; a narrower one takes too many draws
 
 
@@ -40,11 +40,7 @@ def _shift(model: Model, snr: float) -> float:
 def _stretch(model: Model, snr: float) -> float:
     """The error in the variance from that start, taken for data of width 0 or 1, and at the end."""
     missing = max(model.variance, abs(1 - model.variance))
-    return 1.1 * snr**2 * missing + (_LAST_LEVEL / min(model.sds)) ** 2
-
-
-def _name(model: Model) -> str:
-    return f"{model.name} of width {min(model.sds):g}"
+    return 1.1 * snr**2 * missing + (LAST_LEVEL / min(model.sds)) ** 2
 
 
 def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
@@ -57,24 +53,21 @@ def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
     fine, coarse = (abs(np.log(_scores(trial, model, z, n).var())) for n in (most, few))
     # A poor schedule converges slowly, which is no fault. An error that stays is one.
     seen = np.nan_to_num((coarse - fine) / max(1 / few - 1 / most, 1e-9), posinf=0)
-    constant = float(np.clip(2 * seen, 40, 250))
+    constant = float(np.clip(2 * seen, *CONSTANTS))
 
     def experiment(steps: int, chains: int) -> Iterator[Observation]:
         scores = _scores(trial, model, _noise(trial, model, chains), steps)
         error = min(constant / steps, 5)
         shift = _shift(model, snr if steps == most else max(snr, _CUT_TOP)) + error / 4
-        stretch = _stretch(model, snr) + _RESIDUE + np.expm1(error)
+        stretch = _stretch(model, snr) + RESIDUE + np.expm1(error)
         for key, values, expected, allowance in [
             ("the mean normal score", scores, 0.0, shift),
             ("the relative variance", (scores - scores.mean()) ** 2, 1.0, stretch),
         ]:
-            key += f" on {_name(model)} at {steps} steps"
+            key += f" on {model.name} at {steps} steps"
             yield mean(key, values, expected, allowance + 5 * trial.tolerance, allowance).optional()
 
-    if not trial.failed:
-        trial.settle(
-            trial.repeat(partial(experiment, n), model.dim, Budget(first=len(z))) for n in counts
-        )
+    trial.settle(trial.each(experiment, counts, model.dim, Budget(len(z))))
 
 
 def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
@@ -85,23 +78,23 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
     if trial.failed:
         return
     most, snr = trial.traits.max_steps, trial.traits.start_snr
-    if most < _FEWEST_STEPS:
+    if most < FEWEST_STEPS:
         raise Undecided(
             f"at {most} steps a correct sampler can be as far off as a wrong one; "
-            f"raise max_steps to at least {_FEWEST_STEPS}, or better to 250"
+            f"raise max_steps to at least {FEWEST_STEPS}, or better to 250"
         )
     counts, z = np.array([most, most // 4, most // 2]), _noise(trial, model)
     pilots = np.array([_scores(trial, model, z, steps).ravel() for steps in counts.tolist()])
     centres, spreads = pilots.mean(axis=1), pilots.var(axis=1)
     if not np.isfinite(pilots).all():
-        trial.expect(equal(f"a draw of {_name(model)}", pilots, 0.0))
+        trial.expect(equal(f"a draw of {model.name}", pilots, 0.0))
         return
     change = abs(np.log(spreads[1] / spreads[0]))
-    stretch = _stretch(model, snr) + _RESIDUE + _RESIDUAL_SHARE * change
-    shift = _shift(model, snr) + _RESIDUE + abs(centres[1] - centres[0]) / 3
+    stretch = _stretch(model, snr) + RESIDUE + RESIDUAL_SHARE * change
+    shift = _shift(model, snr) + RESIDUE + abs(centres[1] - centres[0]) / 3
     if not (change < _LARGEST_CHANGE and stretch + _LEAST_MARGIN < cap):
         raise Undecided(
-            f"the variance of {_name(model)} is {spreads[1]:.3g} of the true one at {counts[1]} "
+            f"the variance of {model.name} is {spreads[1]:.3g} of the true one at {counts[1]} "
             f"steps and {spreads[0]:.3g} at {most}, so with start_snr={snr:g} its limit cannot be "
             f"bounded to ±{percent(cap)}; raise max_steps, or declare a lower start_snr"
         )
@@ -117,14 +110,11 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
         squares, middles = level * (weights @ ratios), weights @ scores
         if not trial.takes("seed"):  # then a draw is nearly its own noise, whose scatter cancels
             squares, middles = squares - level * (z.ravel() ** 2 - 1), middles - z.ravel()
-        where = f"of {_name(model)} in the limit"
+        where = f"of {model.name} in the limit"
         yield mean(f"the relative variance {where}", squares, 1.0, tolerance, stretch).bounding()
         yield mean(f"the mean normal score {where}", middles, 0.0, shift + margin, shift)
 
-    budget = 3000 / tolerance**2 / model.dim
-    line, parabola = (
-        trial.repeat(partial(experiment, points), model.dim, Budget(first=len(z), most=budget))
-        for points in (2, 3)
-    )
+    budget = Budget(len(z), 3000 / tolerance**2 / model.dim)
+    line, parabola = trial.each(experiment, (2, 3), model.dim, budget)
     if not trial.shortcut(line):
         trial.settle([parabola])

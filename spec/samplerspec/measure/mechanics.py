@@ -1,6 +1,5 @@
 """An integrator on one target, in rows of (q, p) and steps of the fastest time scale."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,26 +8,36 @@ from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.measure import setups
 from samplerspec.targets.product import Product
-from samplerspec.theory.linear import mass_matrix
+from samplerspec.theory import linear
+
+PRECISION = 1e-6  # where implicit methods stop iterating
 
 
 class Mechanics:
-    def __init__(self, trial: Trial, target: Callable[[int], Product], mass: Any = None) -> None:
-        self.trial, self.target = trial, target(trial.dim(3))
+    def __init__(self, trial: Trial, target: Product, mass: Any = None) -> None:
+        self.trial, self.target = trial, target
         dim = self.target.dim
         self.mass = setups.mass(trial, dim) if mass is None else mass
-        self.inverse_mass = np.linalg.inv(mass_matrix(self.mass, dim))
+        self.inverse_mass = np.linalg.inv(linear.mass_matrix(self.mass, dim))
         self.rest = np.repeat([self.target.centre, 0.0], dim)
-        self.precision = max(trial.rounding, 1e-6)  # implicit methods stop iterating sooner
-        self._fixed = self.draw(4)
+        self.precision = max(trial.rounding, PRECISION)
+        self.fixed = self.draw(4)  # for a property, so that its failure can be replayed
 
-    def draw(self, chains: int, fixed: bool = False) -> Array:
-        """Thermal states. A property takes `fixed` ones, so that a failure can be replayed."""
-        if fixed:
-            return self._fixed[:chains]
+    def draw(self, chains: int) -> Array:
+        """Thermal states."""
         rng, dim = self.trial.rng, self.target.dim
         p = rng.standard_normal((chains, dim)) @ setups.mass_root(self.mass, dim)
         return np.hstack([self.target.draw(rng, chains), p])
+
+    def departure(self, scheme: str | None, steps: int, step: float) -> float:
+        """How far a run on a Gaussian ends from where theory puts it, over the state's size."""
+        start, stiffness = self.draw(4), setups.stiffness(self.target)
+        one = linear.underdamped(
+            scheme, stiffness, self.step_size(step), friction=0.0, mass=self.mass
+        )
+        exact = (start - self.rest) @ one.repeated(steps).matrix.T
+        end = self.run(start, steps, step) - self.rest
+        return float(np.linalg.norm(end - exact) / np.linalg.norm(exact))
 
     def step_size(self, step: float) -> float:
         fastest = (self.target.curvature * np.linalg.eigvalsh(self.inverse_mass)[-1]) ** 0.5

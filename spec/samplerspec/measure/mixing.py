@@ -2,88 +2,78 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache
 
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
+from samplerspec.checks.data import Budget, ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, share
 from samplerspec.measure.step_search import Setting, lengthen, rank
-from samplerspec.targets.product import Product
+from samplerspec.targets.target import Target
 
 MOST_STEPS = 600
-_PATIENCE = 8  # times as many, before a kernel is said to be frozen
+PATIENCE = 8  # times as many, before a kernel is said to be frozen
+APART = 0.3  # of a spread: the difference at which two chains have parted
+PARTED, PROVED = 0.15, 0.02  # the share of pairs that must part, and the least that a pass leaves
+_PILOT_CHAINS = ByCost(128, 16)
+_INWARD = 0.8  # a start is drawn in by this factor, to lie well inside any support
 _SLOW = "it mixes too slowly to tell, so let each of the adapter's steps take several of its own"
 
 
-def _differences(target: Product, ends: Array, direction: Array) -> dict[str, Array]:
-    """For pairs of chains, whether each quantity differs by 0.3 of its spread.
-
-    Sizes count, not signs, about the centre and about the origin alike: a mirror image is not
-    progress.
-    """
-    z = target.scores(ends)
-    sizes = {
-        "energy": [np.sqrt(2 * np.sum(z * z, axis=1))],
-        "slowest direction": [z @ direction],
-        **{
-            f"coordinate {i}": [abs(z[:, i]), abs(ends[:, i]) / target.scale]
-            for i in range(target.dim)
-        },
-    }
-    return {
-        name: np.all([~(abs(np.subtract(*np.split(size, 2))) < 0.3) for size in views], axis=0)
-        for name, views in sizes.items()
-    }
-
-
-def expect_mixing(trial: Trial, target: Product) -> None:
+def expect_mixing(trial: Trial, target: Target) -> None:
     """Chains that start from one point must come apart."""
-    point = (
-        target.shape.draw(trial.rng, (trial.group, target.dim), 1.0) * 0.8
-    )  # well inside any support
-    groups = max((16 if trial.slow else 128) // trial.group, target.dim + 2)
+    if trial.failed:
+        return
+    groups = max(_PILOT_CHAINS.value(trial.cost) // trial.group, target.dim + 2)
     directions: dict[Setting, Array] = {}
 
-    def spread(setting: Setting, pairs: int) -> Array:
-        return setting.advance(trial, np.tile(setting.target.place(point), (2 * pairs, 1)))
+    @cache
+    def start_and_widths(target: Target) -> tuple[Array, Array]:
+        draws = target.draw(trial.rng, 256 + trial.group)
+        middle = draws.mean(axis=0)
+        return middle + _INWARD * (draws[: trial.group] - middle), draws.std(axis=0)
 
-    def least_difference(setting: Setting) -> float:
+    def spread(setting: Setting, pairs: int) -> Array:
+        return setting.advance(trial, np.tile(start_and_widths(setting.target)[0], (2 * pairs, 1)))
+
+    def parted(setting: Setting, ends: Array) -> Iterator[tuple[str, Array]]:
+        """Sizes count, about the centre and the origin alike: a mirror image is no progress."""
+        z, (_, widths) = setting.target.scores(ends), start_and_widths(setting.target)
+        yield "energy", _differ(np.sqrt(2 * np.sum(z * z, axis=1)))
+        yield "slowest direction", _differ(z @ directions[setting])
+        for i, differs in enumerate((_differ(abs(z)) & _differ(abs(ends) / widths)).T):
+            yield f"coordinate {i}", differs
+
+    def least_parted(setting: Setting) -> float:
         ends = spread(setting, groups)
-        gaps = np.nan_to_num(
-            np.subtract(*np.split(setting.target.scores(ends), 2)), posinf=0, neginf=0
-        )
+        gaps = np.subtract(*np.split(setting.target.scores(ends), 2))
+        gaps = np.nan_to_num(gaps, posinf=0, neginf=0)
         directions[setting] = np.linalg.eigh(gaps.T @ gaps)[1][:, 0]
-        return min(
-            float(np.mean(d))
-            for d in _differences(setting.target, ends, directions[setting]).values()
-        )
+        return min(float(np.mean(differs)) for _, differs in parted(setting, ends))
 
     # The fastest step size may resonate, so the next few get their chance too.
     tried = []
     for _, candidate in rank(trial, target)[:3]:
         first = replace(candidate, steps=trial.steps(5))
-        tried.append(lengthen(first, least_difference, 0.3, MOST_STEPS))
-        if tried[-1][0] >= 0.3:
+        tried.append(lengthen(first, least_parted, 2 * PARTED, MOST_STEPS))
+        if tried[-1][0] >= 2 * PARTED:
             break
     _, setting = max(tried, key=lambda pair: pair[0])
 
     def experiment(longer: Setting, pairs: int) -> Iterator[Observation]:
-        ends = spread(longer, pairs // trial.group)
-        for name, differs in _differences(setting.target, ends, directions[setting]).items():
+        for name, differs in parted(setting, spread(longer, pairs // trial.group)):
             key = f"the share of chains that come apart in {name} on the {target.name}"
-            seen = share(key, trial.per_group(differs), 0.15, 0.13).one_sided("at least")
-            yield seen.saying(f"{{key}} is {{measured}} {longer.after(trial)}, not {{expected}}")
+            seen = share(key, trial.per_group(differs), PARTED, PARTED - PROVED)
+            wording = f"{{key}} is {{measured}} {longer.after(trial)}, not {{expected}}"
+            yield seen.one_sided("at least").saying(wording)
 
     # A kernel that is only slow gets further in a longer run, and a frozen one does not.
-    runs = setting, replace(setting, steps=_PATIENCE * setting.steps)
-    pairs, budget = 64 * trial.group, 8192 * trial.group
-    trial.outlast(
-        (
-            trial.repeat(partial(experiment, r), target.dim, Budget(first=pairs, most=budget))
-            for r in runs
-        ),
-        _SLOW,
-    )
+    runs = setting, replace(setting, steps=PATIENCE * setting.steps)
+    trial.outlast(trial.each(experiment, runs, target.dim, Budget(64, 8192, groups=True)), _SLOW)
+
+
+def _differ(values: Array) -> Array:
+    """Whether each chain of the first half has parted from its partner in the second."""
+    return np.asarray(~(abs(np.subtract(*np.split(values, 2))) < APART))

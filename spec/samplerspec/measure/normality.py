@@ -8,7 +8,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Curves, Trial
 from samplerspec.evidence.observations import Observation, mean, share, variance
-from samplerspec.targets.product import Product
+from samplerspec.targets.target import Target
 
 
 def standard_normal(
@@ -36,15 +36,18 @@ def tail(where: str, z: Array, beyond: float, relative: float) -> Observation:
     return share(key, ~(abs(z) < beyond), expected, relative * expected)
 
 
-def plot_draws(trial: Trial, target: Product, x: Array, kT: float = 1.0) -> None:
-    """The first coordinate's histogram against its exact density."""
-    exact = np.sort(target.shape.draw(np.random.default_rng(0), (2000,), kT))
-    edges = np.linspace(exact[2], exact[-3], 41)
-    points = target.centre + target.scale * edges
-    width, middles = points[1] - points[0], (points[1:] + points[:-1]) / 2
-    counts, _ = np.histogram(x[:, 0], points)
+def plot_draws(trial: Trial, target: Target, x: Array) -> None:
+    """The first coordinate's histogram against that of many exact draws."""
+    exact = target.draw(np.random.default_rng(0), 2**15)[:, 0]
+    low, high = np.quantile(exact, [0.001, 0.999])
+    edges = np.linspace(low, high, 41)
+    middles = (edges[1:] + edges[:-1]) / 2
+
+    def density(values: Array) -> Array:
+        return np.asarray(np.histogram(values, edges)[0] / len(values) / (edges[1] - edges[0]))
+
     curves: Curves = {
-        "draws": (middles, counts / len(x) / width, "bars"),
-        "exact": (middles, np.diff(target.shape.cdf(edges, kT)) / width, "line"),
+        "draws": (middles, density(x[:, 0]), "bars"),
+        "exact": (middles, density(exact), "line"),
     }
     trial.plot(f"Draws of the {target.name} target", "x", "density", curves)

@@ -46,7 +46,7 @@ class Langevin:
     def inertial(self) -> bool:
         return self.trial.sampler.kind.name == "underdamped"
 
-    def heaviest(self, dim: int) -> "Langevin":
+    def with_general_mass(self, dim: int) -> "Langevin":
         """With the most general mass that the adapter takes."""
         return replace(self, mass=setups.mass(self.trial, dim))
 

@@ -14,7 +14,7 @@ Run = Callable[[int], Array]
 # Seeds this far apart coincide if their lowest bits are lost, or if they are cut to 24 bits or to
 # 7 digits. An engine that needs seeds below some hundreds of millions is left its remainder.
 _GAPS = (1, 2**24, 10**7)
-_LARGEST_SEED = 2**31 - 1
+LARGEST_SEED = 2**31 - 1
 
 
 def expect_whole_seed(trial: Trial, run: Run, pool: int = 0) -> None:
@@ -22,8 +22,10 @@ def expect_whole_seed(trial: Trial, run: Run, pool: int = 0) -> None:
 
     Besides the usual gaps, `pool` random seeds are compared, which exposes any small divisor.
     """
-    base = int(trial.rng.integers(1, _LARGEST_SEED - max(_GAPS)))
-    others = trial.rng.choice(_LARGEST_SEED, pool, replace=False) + 1
+    if trial.failed:
+        return
+    base = int(trial.rng.integers(1, LARGEST_SEED - max(_GAPS)))
+    others = trial.rng.choice(LARGEST_SEED, pool, replace=False) + 1
     seeds = [base, *(base + gap for gap in _GAPS), *others.tolist()]
     alike: dict[bytes, list[int]] = {}
     for seed in seeds:
@@ -35,7 +37,7 @@ def expect_whole_seed(trial: Trial, run: Run, pool: int = 0) -> None:
 
     def excess() -> float:
         """A lazy sampler repeats itself at any seed, so an unrelated one is the control."""
-        seed = int(trial.rng.integers(1, _LARGEST_SEED - gap, endpoint=True))
+        seed = int(trial.rng.integers(1, LARGEST_SEED - gap, endpoint=True))
         ends = run(seed)
         return float(np.array_equal(ends, run(seed + gap))) - np.array_equal(
             ends, run(trial.seed())

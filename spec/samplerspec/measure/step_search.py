@@ -1,19 +1,23 @@
 """Pilot runs that find where a Markov kernel mixes, for fresh runs to judge it there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import equal
 from samplerspec.measure import setups
-from samplerspec.targets.product import Product
+from samplerspec.targets.target import Stretchable, Target
 
+_PILOT_NUMBERS = ByCost(2048, 64)
+_LARGEST_STEP = 4.6  # several widths, which any kernel finds too large
 _PILOT_STEPS = (2, 16, 128)
 _MOVING = 0.4  # the share of chains that must move, for a pilot to say much of a step size
+_RARELY_REJECTS = 0.7  # a share of chains moved, above which a step size is not marked down
 _WORTHWHILE = 1.15  # a gain in speed that the pilot's noise does not explain
 
 
@@ -21,19 +25,19 @@ _WORTHWHILE = 1.15  # a gain in speed that the pilot's noise does not explain
 class Setting:
     """A target, and how a kernel is run on it."""
 
-    target: Product
+    target: Target
     step_size: float
     steps: int = 1
     leapfrog_steps: int = 3
     mass: Any = None
 
     def where(self, trial: Trial) -> str:
-        scale = f" of scale {self.target.scale:.2g}" * (not 0.5 < self.target.scale < 2.5)
-        return f"on the {self.target.name}{scale} {self.after(trial)}"
+        return f"on the {self.target.name} {self.after(trial)}"
 
     def after(self, trial: Trial) -> str:
-        size = f" of {self.step_size:.2g}" * trial.takes("step_size")
-        return f"after {self.steps} step{'s' * (self.steps > 1)}{size}"
+        steps = trial.steps(self.steps)
+        said = "after 1 step" if steps == 1 else f"after {steps} steps"
+        return f"{said} of {self.step_size:.2g}" if trial.takes("step_size") else said
 
     def advance(self, trial: Trial, x: Array, **shared: int) -> Array:
         mass = self.mass
@@ -52,6 +56,11 @@ class Setting:
         start = self.target.draw(trial.rng, chains)
         return self.target.scores(start), self.target.scores(self.advance(trial, start))
 
+    def picture(self, trial: Trial) -> Array:
+        """Where the kernel takes enough exact draws for a histogram."""
+        chains = trial.whole_groups(ByCost(4096, 300).value(trial.cost))
+        return self.advance(trial, self.target.draw(trial.rng, chains))
+
 
 @dataclass(frozen=True)
 class _Pilot:
@@ -61,29 +70,32 @@ class _Pilot:
 
 
 def pilot_chains(trial: Trial, dim: int) -> int:
-    chains = max((64 if trial.slow else 2048) // dim, 12)
-    return -(-chains // trial.group) * trial.group * (4 if trial.group > 1 else 1)
+    """Enough chains to compare step sizes, in a few ensembles if the kernel has those."""
+    chains = trial.whole_groups(max(_PILOT_NUMBERS.value(trial.cost) // dim, 12))
+    return 4 * chains if trial.group > 1 else chains
 
 
-def ladder(trial: Trial, top: Setting) -> Iterator[Setting]:
+def _candidates(trial: Trial, top: Setting) -> list[Setting]:
     """Ever smaller steps or, for a kernel that has no step size, ever wider targets."""
     if trial.takes("step_size"):
-        return (replace(top, step_size=top.step_size / 2**n) for n in range(13))
-    scales = (top.target.scale * 3.0**n for n in (0, -1, 1, -2, 2, -3, 3))
-    return (replace(top, target=replace(top.target, scale=scale)) for scale in scales)
+        return [replace(top, step_size=top.step_size / 2**n) for n in range(13)]
+    if not isinstance(top.target, Stretchable):
+        return [top]
+    others = (top.target.stretched(3.0**n) for n in (-1, 1, -2, 2, -3, 3))
+    return [top, *(replace(top, target=target) for target in others)]
 
 
-def rank(trial: Trial, target: Product, leapfrog_steps: int = 3) -> list[tuple[float, Setting]]:
+def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[float, Setting]]:
     """Settings, each with how much of the squared coordinates a step forgets, best first.
 
     One that often rejects is marked down: its speed may be the luck of one chain, and it shows
     less of a fault in the proposal. A lazy kernel gets steps enough to be seen moving.
     """
     for steps in _PILOT_STEPS:
-        pilots = _descend(trial, Setting(target, 4.6, trial.steps(steps), leapfrog_steps))
+        pilots = _descend(trial, Setting(target, _LARGEST_STEP, trial.steps(steps), leapfrog_steps))
         if max(pilot.moved for pilot in pilots) > _MOVING:
             break
-    pilots.sort(key=lambda pilot: -pilot.speed * min(pilot.moved, 0.7) ** 2)
+    pilots.sort(key=lambda pilot: -pilot.speed * min(pilot.moved, _RARELY_REJECTS) ** 2)
     return [(pilot.speed, pilot.setting) for pilot in pilots]
 
 
@@ -91,7 +103,7 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
     """Smaller steps cost a tree or a slice dearly, so stop once they no longer pay."""
     pilots: list[_Pilot] = []
     best, stalled = 0.0, 0
-    for setting in ladder(trial, top):
+    for setting in _candidates(trial, top):
         with trial.may_refuse(_large_step(trial, setting)):
             before, after = setting.scores(trial, pilot_chains(trial, top.target.dim))
             change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), 25).mean()

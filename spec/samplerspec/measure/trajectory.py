@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
+from samplerspec.checks.data import Budget, ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, mean
 from samplerspec.measure import setups
@@ -17,6 +17,7 @@ from samplerspec.targets.shapes import Ramp
 
 _LEAPFROG_STEPS = 8
 _STEP_SIZE = 0.2  # at which a wrong force along a ramp errs in energy by tens
+_PILOT_CHAINS = ByCost(256, 64)
 _PILOT_STEPS = (1, 8, 64)
 _MOST_TRIED = 0.9  # beyond this share of chains that moved, the rate of tries cannot be read
 
@@ -29,8 +30,9 @@ class _ReversedRamp(Ramp):
         return -super().slope(xp, u)
 
 
-def expect_trajectories(trial: Trial, dim: int) -> None:
-    chains = -(-(64 if trial.slow else 256) // trial.group) * trial.group
+def expect_trajectories(trial: Trial, dim: int, least: float) -> None:
+    """The kernel accepts its moves on a ramp, or else each forgets `least` of a position."""
+    chains = trial.whole_groups(_PILOT_CHAINS.value(trial.cost))
 
     def moved(target: Product, steps: int, chains: int) -> Array:
         start = trial.rng.standard_normal((chains, dim))
@@ -57,14 +59,14 @@ def expect_trajectories(trial: Trial, dim: int) -> None:
     if is_accepted(ramp(dim)):
         return
     tries = min(-np.log1p(-min(free, _MOST_TRIED)) / steps, 1.0) or 1.0
-    _expect_speed(trial, dim, tries)
+    _expect_speed(trial, dim, tries, least)
     if trial.failed:
         reversed_ = replace(ramp(dim), shape=_ReversedRamp(0.7))
         if free > 0 and moved(reversed_, steps, chains).mean() > free / 2:
             trial.cause = "force-sign"
 
 
-def _expect_speed(trial: Trial, dim: int, tries: float) -> None:
+def _expect_speed(trial: Trial, dim: int, tries: float, least: float) -> None:
     """`tries` is the share of steps in which the kernel tries to move."""
     _, setting = rank(trial, setups.plain(dim), _LEAPFROG_STEPS)[0]
 
@@ -72,7 +74,7 @@ def _expect_speed(trial: Trial, dim: int, tries: float) -> None:
         before, after = setting.scores(trial, chains)
         forgotten = np.mean((after - before) ** 2, axis=1) / 2 / (tries * setting.steps)
         key = f"the share of the position forgotten in a move {setting.where(trial)}"
-        seen = mean(key, np.fmin(forgotten, 0.1), 0.01, 0.005, bounds=(0.0, 0.1))
+        seen = mean(key, np.fmin(forgotten, 10 * least), least, least / 2, bounds=(0, 10 * least))
         yield seen.one_sided("at least")
 
     trial.measure(experiment, dim, Budget(first=16, most=20_000))

@@ -25,7 +25,9 @@ class Model:
 
     @property
     def name(self) -> str:
-        return "Gaussian data" if len(self.weights) == 1 else "mixture data"
+        if len(self.weights) == 1:
+            return f"Gaussian data about {self.means[0]:g} of width {self.sds[0]:g}"
+        return f"mixture data about {' and '.join(f'{mean:g}' for mean in self.means)}"
 
     @property
     def mean(self) -> float:

@@ -43,15 +43,10 @@ class Product:
         )
 
     @cached_property
-    def hessian(self) -> Array:
-        """Exact for a Gaussian, and a bound for other shapes."""
-        return np.asarray(self.shape.curvature * self.whitener @ self.whitener.T)
-
-    @cached_property
     def curvature(self) -> float:
         """The stiffest direction's spring constant."""
         if self.correlation:
-            return float(np.linalg.eigvalsh(self.hessian)[-1])
+            return float(self.shape.curvature * np.linalg.norm(self.whitener, 2) ** 2)
         return float(self.shape.curvature / self.scales.min() ** 2)
 
     def energy(self, x: Any) -> Any:
@@ -94,7 +89,8 @@ class Product:
         return self.shape.scores(self._whiten(np, x - self.centre), kT)
 
     def stretched(self, factor: float) -> "Product":
-        return replace(self, scale=factor * self.scale)
+        scale = factor * self.scale
+        return replace(self, name=f"{self.name} of scale {scale:.2g}", scale=scale)
 
     def marginal_scores(self, x: Array) -> Array:
         """A standard normal for each coordinate, with the target's correlation left in."""
@@ -125,4 +121,4 @@ def ramp(dim: int = 1, incline: float = 0.7) -> Product:
 
 
 def flat(dim: int = 1) -> Product:
-    return Product("flat", Ramp(), dim)
+    return Product("flat energy", Ramp(), dim)

@@ -21,6 +21,8 @@ class Target(Protocol):
     def curvature(self) -> float:
         """The stiffest spring constant where the probability lies, which sets the step sizes."""
 
+    def __hash__(self) -> int: ...
+
     def energy(self, x: Any) -> Any:
         """U at points of shape (..., dim)."""
 

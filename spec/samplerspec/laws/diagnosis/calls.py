@@ -7,29 +7,28 @@ import numpy as np
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import AdapterError
 from samplerspec.laws.shared.calls import independent_noise, no_memory
-from samplerspec.measure.setups import gentle
+from samplerspec.measure.gentle import Gentle
 
 _LABELS = ("name", "dim", "particles")  # what says nothing of a target's law
 _PATIENCE = 200  # steps, in which even a lazy kernel looks at its target
 
 
 def diagnose_calls(trial: Trial) -> str | None:
-    call = gentle(trial)
-    start = call.draw(16 * trial.group)
-    ends = call.run(trial, start)
+    call = Gentle(trial)
+    start = call.draw(16)
+    ends = call.run(start)
     if not np.isfinite(ends).all():
         return "diverges"
     positions = start[0].reshape(16, -1)
-    if trial.sampler.kind.name != "mcmc" and np.allclose(
-        ends[:, : positions.shape[1]], positions, atol=1e-7, rtol=1e-7
-    ):
+    stayed = np.allclose(ends[:, : positions.shape[1]], positions, atol=1e-7, rtol=1e-7)
+    if stayed and not trial.sampler.kind.may_stay:
         return "never-moves"
     if ignores_target(trial):
         return "target-ignored"
     if trial.breaks(no_memory):
         return "state-leaks"
     if trial.takes("seed") and trial.breaks(independent_noise):
-        return "seed-ignored" if np.array_equal(ends, call.run(trial, start)) else "shared-noise"
+        return "seed-ignored" if np.array_equal(ends, call.run(start)) else "shared-noise"
     return None
 
 
@@ -54,8 +53,9 @@ class _Watched:
 
 def ignores_target(trial: Trial) -> bool:
     """Whether the adapter gets through a call without its target."""
-    call = gentle(trial)
-    watched, start = _Watched(call.target), call.draw(4 * trial.group)
+    gentle = Gentle(trial)
+    call, start = gentle.call, gentle.draw(4)
+    watched = _Watched(call.target)
     longer = call.given | {"steps": min(_PATIENCE, trial.traits.max_steps)}
     try:
         for given in (call.given, longer):

@@ -11,8 +11,10 @@ def diagnose(trial: Trial) -> str | None:
     if cause := diagnose_calls(trial):
         return cause
 
+    well = setups.double_well(trial.dim(3))
+
     def rates(mass: float | None, step: float = 0.002) -> Values:
-        return Mechanics(trial, setups.double_well, mass).rates(step)
+        return Mechanics(trial, well, mass).rates(step)
 
     def true(given: Values) -> Values:
         step = given.get("step", 1.0)
@@ -27,9 +29,9 @@ def diagnose(trial: Trial) -> str | None:
         rates(given["mass"], 0.004)["velocity"], ratios["velocity"] / 2
     ):
         return "step-ignored"
-    split = Mechanics(trial, setups.double_well, given["mass"]).rates(0.002, steps=4)
+    split = Mechanics(trial, well, given["mass"]).rates(0.002, steps=4)
     if not all(close(split[term], ratio, 0.02) for term, ratio in ratios.items()):
         return miscounted(ratios["velocity"], split["velocity"])
-    if cause := misused(seen, true, ["mass"] * trial.takes("mass")):
+    if cause := misused(seen, true, list(filter(trial.takes, ["mass"]))):
         return cause
     return "mass-mishandled" if right(rates(1.0)) and not right(rates(None)) else None

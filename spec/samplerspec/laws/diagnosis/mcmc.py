@@ -59,7 +59,7 @@ def _by_step_size(trial: Trial) -> str | None:
     if found is None or not trial.takes("step_size"):
         return "accept-rule" if _rejects(trial) and trial.breaks(_biased) else None
     _, best = found
-    chains = -(-int(6 / trial.tolerance**2) // trial.group) * trial.group
+    chains = trial.whole_groups(6 / trial.tolerance**2)
     settings = [
         replace(best, steps=3 * best.steps),
         replace(best, steps=6 * best.steps, step_size=best.step_size * 0.6),

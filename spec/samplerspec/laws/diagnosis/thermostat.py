@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from samplerspec.checks.data import ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.measure import setups
@@ -12,7 +13,7 @@ from samplerspec.targets.particles import Molecule
 def diagnose(trial: Trial) -> str | None:
     if cause := diagnose_calls(trial):
         return cause
-    systems = 150 if trial.slow else 3000
+    systems = ByCost(3000, 150).value(trial.cost)
     noise = (2 / 3 / systems) ** 0.5
 
     def settled(molecule: Molecule, kT: float) -> tuple[float, float, float]:
@@ -25,7 +26,8 @@ def diagnose(trial: Trial) -> str | None:
             bath.kT,
         )
 
-    pair, *_, largest = [*setups.molecules(trial), setups.molecules(trial)[-1]]
+    molecules = setups.molecules(trial.traits)
+    pair, largest = molecules[0], molecules[-1]
     (warm, spread, high), (cold, _, low), (small, _, _) = (
         settled(largest, 1.7),
         settled(largest, 0.6),
