@@ -32,7 +32,7 @@ from samplerspec.checks.result import Result
 from samplerspec.claims import all_claims
 from samplerspec.claims.claim import reference
 from samplerspec.contract.sampler import Sampler
-from samplerspec.runner import checks_of
+from samplerspec.run.job import checks_of
 
 ROOT = Path(samplerspec_reference.__file__).parent
 PATIENCE = 120  # seconds, after which a mutant counts as hung

@@ -23,7 +23,7 @@ from samplerspec import Sampler
 from samplerspec.checks.perform import perform
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.parts.setups import SCALE, plain
-from samplerspec.runner import checks_of
+from samplerspec.run.job import checks_of
 from samplerspec.targets.shapes import HeavyTailed, Ramp
 from samplerspec.targets.target import Target
 from samplerspec_reference.faults import FAULTS, Fault

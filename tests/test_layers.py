@@ -7,7 +7,7 @@ import samplerspec
 
 LAYERS = [
     *("arrays", "errors", "targets", "theory", "evidence", "contract", "checks", "laws", "claims"),
-    *("runner", "adapters", "report", "session", "api", "isolation", "audit", "cli"),
+    *("adapters", "report", "run", "api", "audit", "cli"),
     *("pytest_plugin", "__main__", "__init__"),
 ]
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from samplerspec.checks.result import Result
 from samplerspec.report.expected import Expectations
-from samplerspec.report.run import Run
-from samplerspec.session import selection
-from samplerspec.session.cases import Plan, Subject
-from samplerspec.session.job import versions
+from samplerspec.report.records import PASSED, CheckRun
+from samplerspec.run import selection
+from samplerspec.run.cases import Plan, Subject
+from samplerspec.run.job import versions
 
 if TYPE_CHECKING:
     import pytest
@@ -19,13 +19,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    results: list[Result]
-    run: Run
+    """What `check` found. Print it for the command's own text; it is true if it is `ok`."""
+
+    run: CheckRun
+
+    @property
+    def results(self) -> list[Result]:
+        """One for each check that was selected, in the catalogue's order."""
+        return self.run.results
 
     @property
     def ok(self) -> bool:
         """Whether `samplerspec check` would have exited with 0."""
-        return self.run.status == 0
+        return self.run.status == PASSED
 
     def __bool__(self) -> bool:
         return self.ok  # so that `assert samplerspec.check(...)` cannot pass by accident
@@ -52,16 +58,29 @@ def check(
 ) -> Report:
     """Judge samplers, or sources of them, in this process: a crash or a hang is not caught.
 
-    `select` is an expression as for -k. `expected_failures` maps "sampler::check" to a reason,
-    or names a TOML file that does.
+        report = samplerspec.check(my_sgld, profile="quick", select="temperature")
+        assert report.ok, report
+
+    Args:
+        samplers: decorated adapters; sources such as "adapters.py", "package.module:name" or
+            "blackjax"; or iterables of either.
+        seed: with the profile, it fixes every number that is measured.
+        profile: the tolerance on temperature: "quick" 5%, "default" 1% or "deep" 0.2%.
+        select: an expression as for -k, such as "mala and not claim". None runs every check.
+        expected_failures: maps "sampler::check", in which * stands for any text, to a reason;
+            or names a TOML file that does. What it covers is shown, but leaves the report ok.
+
+    Raises:
+        UsageError: if an argument or a source cannot be used, or nothing is selected. A sampler
+            that is wrong, or that raises, gets a result instead.
     """
     plan = Plan(samplers, seed, profile, expected_failures, _caller())
-    cases = [plan.cases[id] for id in selection.select(select, list(plan.cases))]
-    results = [case.result() for case in cases]
-    plan.run.results = [case.record() for case in cases]
+    plan.run.results = [
+        plan.cases[id].result() for id in selection.select(select, list(plan.cases))
+    ]
     plan.run.versions = versions()
-    plan.run.close(plan.expected)
-    return Report(results, plan.run)
+    plan.run.find_stale(plan.expected)
+    return Report(plan.run)
 
 
 def parametrize_with_checks(
@@ -71,7 +90,16 @@ def parametrize_with_checks(
     seed: int = 0,
     profile: str = "default",
 ) -> "pytest.MarkDecorator":
-    """Run a test once for each check of each sampler. It takes `check`, and calls it."""
+    """Run a test once for each check of each sampler. It takes `check`, and calls it.
+
+        @samplerspec.parametrize_with_checks([my_sgld])
+        def test_conformance(check):
+            check()
+
+    The call returns the `Result` of a pass, skips the test if the check does not apply, and fails
+    it on any other verdict. An expected failure is an xfail. Tests are named `sampler::check`, for
+    pytest's -k. The arguments are those of `samplerspec.check`.
+    """
     import pytest
 
     plan = Plan([samplers], seed, profile, expected_failures, _caller())

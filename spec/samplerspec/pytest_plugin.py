@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from samplerspec.session.cases import Case
+    from samplerspec.run.cases import Case
 
 _NOTE = "samplerspec_note"  # an attribute of a test's report, which xdist carries to the controller
 
@@ -43,7 +43,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.samplerspec_sources:
-        config.pluginmanager.import_plugin("samplerspec.session.collect")
+        config.pluginmanager.import_plugin("samplerspec.run.collect")
     if config.option.samplerspec_audit:
         from samplerspec.contract.sources import require_extra
         from samplerspec.errors import UsageError
@@ -74,7 +74,7 @@ def pytest_runtest_makereport(
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     reports = [report for group in terminalreporter.stats.values() for report in group]
     if notes := [note for report in reports if (note := getattr(report, _NOTE, None))]:
-        from samplerspec.session.summary import summary
+        from samplerspec.run.summary import summary
 
         terminalreporter.section("samplerspec")
         for line in summary(notes):
@@ -82,9 +82,9 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 
 
 def _case_of(item: pytest.Item) -> "Case | None":
-    if "samplerspec.session.cases" not in sys.modules:
+    if "samplerspec.run.cases" not in sys.modules:
         return None
-    from samplerspec.session.cases import Case
+    from samplerspec.run.cases import Case
 
     parameters = getattr(getattr(item, "callspec", None), "params", {})
     case = parameters.get("check", getattr(item, "case", None))

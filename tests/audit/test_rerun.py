@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from samplerspec.audit.rerun.process import Limits
+from samplerspec.audit.rerun.limits import Limits
 
 NOISY = "import numpy as np\n{}\nprint(f'mean {{np.random.rand(10_000).mean():.4f}}')"
 
@@ -71,6 +73,23 @@ def test_a_hang_or_a_death_is_reported_as_unchecked(audited, code):
     found = audited(page((code, "")), run=True, limits=Limits(listing=0.2, repeats=0))
     assert ("warning", "listing.unchecked") in verdicts(found)
     assert all(f.severity != "error" for f in found)
+
+
+def test_a_hang_in_native_code_keeps_what_was_found_before_it(audited):
+    text = page(("print(1.5)", "2.5"), ("print(sum(range(10**14)))", "0"))
+    found = verdicts(audited(text, run=True, limits=Limits(document=4)))
+    assert {("error", "output.stale"), ("warning", "listing.unchecked")} <= set(found)
+
+
+def test_code_gets_a_fixed_hash_seed_and_the_callers_environment_is_kept(audited):
+    code = (
+        "import sys, threading\n"
+        "threading.Thread(target=threading.Event().wait).start()\n"
+        "assert not sys.flags.hash_randomization"
+    )
+    before = dict(os.environ)
+    assert audited(page((code, "")), run=True) == []
+    assert os.environ == before
 
 
 def test_a_few_runs_that_agree_by_chance_accuse_nobody(audited):

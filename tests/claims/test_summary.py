@@ -1,14 +1,12 @@
 """The table ends, and the page opens, with the headline claims and the errata."""
 
-from dataclasses import asdict
 from io import StringIO
 
 import pytest
 
 from samplerspec.claims.catalogue import catalogue
-from samplerspec.claims.review import review
+from samplerspec.claims.review import ClaimsRun, review
 from samplerspec.report.claims import show_claims
-from samplerspec.report.files import plain
 from samplerspec.report.page import claims_page
 from samplerspec.report.terminal import open_console
 
@@ -21,8 +19,8 @@ SCREEN = 40  # lines
 @pytest.fixture(scope="module")
 def document():
     shown = [e.id for e in ENTRIES if e.headline or any(value.note for value in e.values)]
-    claims = [plain(asdict(review(id, profile="quick"))) for id in shown]
-    return {"claims": claims, "seed": 0, "profile": "quick", "versions": {}, "interrupted": False}
+    claims = [review(id, profile="quick") for id in shown]
+    return ClaimsRun(seed=0, profile="quick", versions={}, claims=claims)
 
 
 def test_the_last_screen_holds_the_five_headlines_and_the_errata(document):

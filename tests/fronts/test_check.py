@@ -4,6 +4,8 @@ import shlex
 
 import pytest
 
+from samplerspec.cli.arguments import build_parser
+
 TEMPERATURE = "overdamped.temperature"
 FEW = f"overdamped.contract or {TEMPERATURE}"
 
@@ -65,6 +67,13 @@ def test_order_selection_and_workers_change_no_result(check):
     assert set(verdicts[verdicts.index("error") + 1 :]) == {"skip"}
 
 
+def test_tx_repeats_a_specification_as_xdist_does(check):
+    words = ["check", "a.py", "--tx", "2*ssh=a//chdir=*", "--tx", "ssh=b//chdir=2*"]
+    assert build_parser().parse_args(words).tx == ["ssh=a//chdir=*"] * 2 + ["ssh=b//chdir=2*"]
+    words = "langevin.py", "unruly.py:segfaults", "-k", FEW, "--profile", "quick"
+    assert check(*words, "--tx", "2*popen").untimed == check(*words).untimed
+
+
 def test_expected_failures_are_not_red_and_stale_ones_are_named(check, folder):
     entries = f'"cold::*" = "a known bug"\r\n"good::{TEMPERATURE}" = "mended since"\r\n'
     (folder / "known.toml").write_text(entries, encoding="utf-8-sig")
@@ -107,6 +116,9 @@ def test_the_users_configuration_and_module_names_change_nothing(check, folder, 
         (["hanging.py", "--expected-failures", "absent.toml"], "cannot read absent.toml"),
         (["hanging.py", "--profile", "fast"], "invalid choice"),
         (["hanging.py", "-n", "-1"], "should be auto"),
+        (["hanging.py", "--tx", "0*popen"], "N from 1 to 256"),
+        (["hanging.py", "--tx", "two*popen"], "should be SPEC, or N*SPEC"),
+        (["hanging.py", "--tx", "2*"], "should be SPEC, or N*SPEC"),
         (["hanging.py", "--timeout", "nan"], "should be above 0"),
     ],
 )

@@ -20,7 +20,7 @@ OPTIONS = [
     ([*REPORT, "--markdown"], "report.md"),
     (["audit", str(RELEASED / "report.md"), "--json"], "audit.json"),
 ]
-REPORTS = {path.name: path.read_bytes() for path in RELEASED.iterdir()}
+REPORTS = {path.name: path.read_bytes() for path in RELEASED.iterdir() if path.is_file()}
 USERS_OWN = [
     b"# Chapter 1\n",
     b"[1, 2]",

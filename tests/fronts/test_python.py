@@ -1,5 +1,6 @@
 """samplerspec.check, parametrize_with_checks and the pytest plugin."""
 
+import json
 import re
 import shlex
 
@@ -9,7 +10,8 @@ import pytest
 import samplerspec
 from samplerspec.checks.result import Result
 from samplerspec.contract.discovery import address_of, discover
-from samplerspec.session import cases
+from samplerspec.report.encoding import encode_strictly
+from samplerspec.run import cases
 
 TEMPERATURE = "overdamped.temperature"
 FEW = f"overdamped.contract or {TEMPERATURE}"
@@ -34,7 +36,8 @@ def test_the_function_agrees_with_the_command_line(check):
     assert not report
     assert [result.verdict for result in report.results] == ["pass", "fail", "pass", "pass"]
     run = check("langevin.py", "-k", FEW, "--seed", 5)
-    assert [result | {"seconds": 0} for result in report.run.results] == run.untimed
+    results = json.loads(encode_strictly(report.results))
+    assert [result | {"seconds": 0} for result in results] == run.untimed
     assert str(report) == run.out.rstrip()
 
 
@@ -63,7 +66,7 @@ def test_samplers_that_share_a_name_are_replayed_by_variable_and_never_merged(ch
     )
     (second,) = discover("made.py:second")
     made = samplerspec.check("made.py:second", select="contract")
-    assert " made.py:second -k" in made.run.results[0]["replay"]
+    assert " made.py:second -k" in made.results[0].replay
     assert address_of(second, "made") == "made.py:second"
     run = check("made.py:first", "made.py:second")
     assert run.status == 2
@@ -141,7 +144,7 @@ def test_under_the_option_a_bad_source_or_nothing_checked_is_not_green(run_pytes
     run = run_pytest("--sampler", "missing.py")
     assert run.status == 2
     assert "missing.py is not a file" in run.out
-    checks = cases.Plan(["langevin.py:good"], 0, "quick", None).run.samplers["good"]["checks"]
+    checks = cases.Plan(["langevin.py:good"], 0, "quick", None).run.samplers[0].checks
     skipped = [id for id, why in checks.items() if why and sum(id in c for c in checks) == 1]
     assert run_pytest("--sampler", "langevin.py:good", "-k", skipped[0]).status == 5
 

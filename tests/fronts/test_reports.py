@@ -8,15 +8,19 @@ import subprocess
 from html import escape, unescape
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samplerspec import UsageError
+from samplerspec.checks.result import Result
 from samplerspec.contract import sources
+from samplerspec.evidence.measurement import Measurement
 from samplerspec.report.files import write_json, write_whole
 from samplerspec.report.page import runs_page
 from samplerspec.report.pictures import gauge
+from samplerspec.report.records import CheckRun
 from samplerspec.report.scoreboard import markdown
 from samplerspec.report.stored import read_run
 from samplerspec.report.words import printable
@@ -98,8 +102,7 @@ def test_any_text_becomes_printable(text):
 @given(st.lists(st.floats(-1e300, 1e300), min_size=4, max_size=4), st.floats(0, 1e300))
 def test_a_gauge_keeps_the_order_of_its_numbers(numbers, tolerance):
     expected, (low, measured, high) = numbers[0], sorted(numbers[1:])
-    seen = {"expected": expected, "low": low, "measured": measured, "high": high}
-    strip = gauge(seen | {"tolerance": tolerance})
+    strip = gauge(Measurement("kT", measured, low, high, expected, 0.0, tolerance))
     assert 0 <= strip.interval[0] <= strip.measured <= strip.interval[1] <= 100
     assert (strip.measured - 50) * (measured - expected) >= 0
 
@@ -136,6 +139,18 @@ def test_a_file_that_is_no_run_is_explained(tmp_path, content, said):
 def test_a_damaged_result_is_refused(tmp_path, damage):
     with pytest.raises(UsageError, match="is not a stored run"):
         read_run(stored(tmp_path / "a.json", **damage))
+
+
+def test_numpy_scalars_infinities_and_broken_text_are_written_as_strict_json(tmp_path):
+    seen = Measurement("kT", np.float64(2), -np.inf, np.nan, 2.0, 0.0, 0.1, "pass", np.True_)
+    result = Result("caf\udce9", "a", "pass", chain_steps=np.int64(3), measurements=[seen])
+    write_json(tmp_path / "a.json", CheckRun(seed=2**70, profile="quick", results=[result]))
+    document = json.loads((tmp_path / "a.json").read_bytes(), parse_constant=pytest.fail)
+    (written,) = document["results"][0]["measurements"]
+    assert (written["measured"], written["low"], written["high"]) == (2, None, None)
+    run = read_run(tmp_path / "a.json")
+    assert (run.seed, run.results[0].sampler, run.results[0].chain_steps) == (2**70, "caf\udce9", 3)
+    assert "(– to –)" not in runs_page([run])
 
 
 def test_text_stays_text_in_markdown(tmp_path):

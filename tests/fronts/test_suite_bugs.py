@@ -6,17 +6,17 @@ FEW = "overdamped.contract or overdamped.no-memory"
 # Importing this source plants a bug in the suite, in whichever process runs the checks.
 PLANTING = """
 from langevin import good
-from samplerspec.{} as module
+from samplerspec.run import {} as module
 
 real = module.{name}
-def planted(first, *others):
-    if "overdamped.contract" in repr(first):
+def planted(*arguments):
+    if "overdamped.contract" in repr(arguments):
         raise KeyError("planted")
-    return real(first, *others)
+    return real(*arguments)
 module.{name} = planted
 """
-IN_A_CHECK = PLANTING.format("session import job", name="perform")
-IN_THE_WORKER = PLANTING.format("isolation import service", name="record_of")
+IN_A_CHECK = PLANTING.format("job", name="perform")
+IN_THE_WORKER = PLANTING.format("service", name="run_check")
 
 
 @pytest.fixture(autouse=True)

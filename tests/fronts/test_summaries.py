@@ -2,17 +2,16 @@
 
 import re
 from io import StringIO
-from pathlib import Path
 
 import pytest
 
 import samplerspec
+from samplerspec.checks.result import Result
 from samplerspec.report import words
 from samplerspec.report.footer import ending
 from samplerspec.report.page import runs_page
-from samplerspec.report.run import Run, after_error, bare, unknown_sampler
+from samplerspec.report.records import CheckRun, SamplerInfo
 from samplerspec.report.scoreboard import markdown, scoreboard
-from samplerspec.report.stored import read_run
 from samplerspec.report.terminal import open_console, show_run
 
 HEADLINE = {"check": "k.limit", "bound": 0.0083, "headline": True}
@@ -20,10 +19,10 @@ WIDER = {"check": "k.other", "bound": 0.04}
 
 
 def run_of(*results, unrun=(), untested=()):
-    records = [bare("mine", "", "pass", "") | result for result in results]
-    checks = dict.fromkeys([*(record["check"] for record in records), *unrun])
-    sampler = unknown_sampler("mine") | {"checks": checks, "untested": list(untested)}
-    return Run(0, "default", samplers={"mine": sampler}, results=records)
+    records = [Result("mine", **{"verdict": "pass"} | result) for result in results]
+    checks = dict.fromkeys([*(record.check for record in records), *unrun])
+    sampler = SamplerInfo("mine", checks=checks, untested=list(untested))
+    return CheckRun(seed=0, profile="default", samplers=[sampler], results=records)
 
 
 def terminal(run):
@@ -33,8 +32,8 @@ def terminal(run):
 
 
 def among_others(run):
-    run.samplers["other"] = unknown_sampler("other")
-    run.results.append(bare("other", "k.contract", "pass", ""))
+    run.samplers.append(SamplerInfo("other"))
+    run.results.append(Result("other", "k.contract", "pass"))
     return terminal(run)
 
 
@@ -57,7 +56,7 @@ def test_a_partial_run_is_no_plain_pass(shown):
 
 def test_a_sampler_that_was_never_reached_is_named(shown):
     run = run_of({"check": "k.contract"})
-    run.samplers["later"] = unknown_sampler("later") | {"checks": {"k.contract": None}}
+    run.samplers.append(SamplerInfo("later", checks={"k.contract": None}))
     assert "not run: later" in shown(run).lower()
 
 
@@ -73,7 +72,7 @@ def test_refusals_skips_and_untested_parameters_are_said(shown):
 
 
 def test_what_follows_an_error_is_counted():
-    skip = {"check": "k.limit", "verdict": "skip", "message": after_error("k.contract")}
+    skip = {"check": "k.limit", "verdict": "skip", "message": words.after_error("k.contract")}
     (line,) = scoreboard([run_of({"check": "k.contract", "verdict": "error"}, skip)])
     assert line.gaps == "skipped: 1 check after an error"
 
@@ -102,22 +101,7 @@ def test_no_bound_is_printed_that_was_not_reached(shown, results):
     ("bound", "text"), [(0.00834, "±0.83%"), (0.07, "±7%"), (0.2, "±20%"), (1.23, "±120%")]
 )
 def test_a_bound_has_two_digits_and_no_exponent(bound, text):
-    assert words.bound({"bound": bound}) == text
-
-
-def test_a_released_report_opens_with_its_bounds_and_refusals():
-    run = read_run(str(Path(__file__).with_name("released") / "check.json"))
-    lines = {line.sampler["name"]: line for line in scoreboard([run])}
-    assert {name: line.bound for name, line in lines.items()} == {
-        "picky": "",
-        "slow": "±53%",  # "is bounded to 52.2% only", though its interval is within 14%
-        "weak": "",  # "does not bound where it would settle"
-        "euler_maruyama": "±4.6%",
-        "run_hmc": "±6.1%",
-        "probability_flow": "±13%",
-    }
-    assert "refused: a box;" in lines["picky"].gaps
-    assert lines["slow"].verdict == "pass (partial)"
+    assert words.bound(bound) == text
 
 
 def test_the_function_reports_a_partial_run_and_its_bound(folder):

@@ -11,7 +11,7 @@ from samplerspec import Sampler
 from samplerspec.contract.kinds import KINDS
 from samplerspec.laws import laws_of
 from samplerspec.laws.causes import CAUSES
-from samplerspec.session.job import run_check
+from samplerspec.run.job import run_check
 from samplerspec_reference.faults import FAULTS
 
 TWINS = list(dict.fromkeys(fault.mended for fault in FAULTS))

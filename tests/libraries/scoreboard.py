@@ -13,8 +13,8 @@ from collections import Counter
 from pathlib import Path
 
 from samplerspec.report.expected import ExpectedFailures
-from samplerspec.report.run import TROUBLE, id_of
-from samplerspec.report.scoreboard import Line
+from samplerspec.report.records import TROUBLE
+from samplerspec.report.scoreboard import Line, scoreboard
 from samplerspec.report.stored import read_run
 
 ROOT = Path(__file__).parents[2]
@@ -61,14 +61,14 @@ def merge(paths):
     """A line for each sampler, with the newest result of each check that it last had."""
     newest, results = {}, {}
     for stored in map(read_run, sorted(paths, key=lambda path: path.stat().st_mtime)):
-        newest |= dict.fromkeys(stored.by_sampler(), stored)
-        results |= {id_of(result): result for result in stored.results}
+        newest |= {line.sampler.name: line for line in scoreboard([stored])}
+        results |= {result.id: result for result in stored.results}
     lines = []
-    for name, stored in newest.items():
-        ids = [f"{name}::{check}" for check in stored.samplers[name]["checks"]]
+    for name, line in newest.items():
+        ids = [f"{name}::{check}" for check in line.sampler.checks]
         if missing := set(ids) - results.keys():
             sys.exit(f"no stored result for {min(missing)}; run that sampler again")
-        lines.append(Line(stored, stored.samplers[name], [results[id] for id in ids]))
+        lines.append(Line(line.run, line.sampler, [results[id] for id in ids]))
     return sorted(lines, key=lambda line: line.library)
 
 
@@ -76,19 +76,17 @@ def reasons(line, expected):
     """Why a sampler fails, with the first failure that each reason explains."""
     found = {}
     for result in line.results:
-        if result["verdict"] in ("fail", "error"):
-            reason = expected.reason(id_of(result))
+        if result.verdict in ("fail", "error"):
+            reason = expected.reason(result.id)
             if reason is None:
-                sys.exit(
-                    f"{id_of(result)} is not in {EXPECTED.name}; confirm it, or mend the suite"
-                )
+                sys.exit(f"{result.id} is not in {EXPECTED.name}; confirm it, or mend the suite")
             found.setdefault(reason, result)
     return found
 
 
 def release(line):
     """The version, with its package's name where that is not the library's, as with a wrapper."""
-    package = next(iter(line.sampler["libraries"]))
+    package = next(iter(line.sampler.libraries))
     return line.version if package.lower() == line.library else f"{package} {line.version}"
 
 
@@ -100,15 +98,15 @@ def table(*rows):
 def page(lines, expected):
     findings, rows, verdicts = [], [], Counter()
     for line in lines:
-        name, counts = f"`{line.sampler['name']}`", Counter(r["verdict"] for r in line.results)
+        name, counts = f"`{line.sampler.name}`", Counter(r.verdict for r in line.results)
         found = reasons(line, expected)
-        findings += [[name, why, f"`{r['check']}`: {r['message']}"] for why, r in found.items()]
+        findings += [[name, why, f"`{r.check}`: {r.message}"] for why, r in found.items()]
         verdict = next((v for v in TROUBLE if counts[v]), "pass")
         verdicts[verdict] += 1
-        undecided = [f"`{r['check']}`" for r in line.troubled if r["verdict"] == "inconclusive"]
+        undecided = [f"`{r.check}`" for r in line.troubled if r.verdict == "inconclusive"]
         finding = ", ".join(dict.fromkeys(why.partition(":")[0].lower() for why in found))
         passed = f"{counts['pass']} of {counts.total() - counts['skip']}"
-        about = [line.library, release(line), name, line.sampler["kind"]]
+        about = [line.library, release(line), name, line.sampler.kind]
         finding = finding or ", ".join(undecided)
         rows.append([*about, verdict, passed, line.bound, finding, line.gaps])
     tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())

@@ -9,7 +9,7 @@ from samplerspec.audit.document import START, Document, Finding
 from samplerspec.audit.prose.arithmetic import check_arithmetic
 from samplerspec.audit.readers import read
 from samplerspec.audit.rerun.folder import FolderCopy, scratch_folder
-from samplerspec.audit.rerun.process import Limits, in_worker
+from samplerspec.audit.rerun.limits import Limits
 
 
 def audit(
@@ -21,6 +21,7 @@ def audit(
 
 
 def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Each finding once, in the document's order."""
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.place)
 
 
@@ -53,12 +54,12 @@ def examine(
 def _run(
     document: Document, copy: FolderCopy, declarations: list[Declaration], limits: Limits
 ) -> Iterator[Finding]:
+    from samplerspec.audit.rerun.process import in_worker
     from samplerspec.audit.rerun.verdicts import check_listings
 
     yield from check_listings(document, copy, limits)
-    samplers, finished = in_worker(
-        "samplerspec.audit.samplers.survey:survey", copy, document, limits, declarations
-    )
+    survey = "samplerspec.audit.samplers.survey:survey"
+    samplers, finished = in_worker(survey, list[Finding], copy, document, limits, declarations)
     if not finished:
         message = "the search for samplers died or ran out of time; any not named were not assessed"
         yield Finding(document.listings[0].place, "warning", "sampler.unassessed", message)

@@ -1,9 +1,10 @@
 """What a check returns. Everything here is plain data, ready for JSON."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from samplerspec.evidence.tally import Measurement, Verdict
+from samplerspec.evidence.measurement import Measurement, Verdict
 
 Style = Literal["line", "points", "bars"]
 Axes = Literal["linear", "log-x", "log-y", "log-log", "equal"]
@@ -11,9 +12,11 @@ Axes = Literal["linear", "log-x", "log-y", "log-log", "equal"]
 
 @dataclass(frozen=True)
 class Series:
+    """One curve of a figure. In a stored run, None stands for a number that is not finite."""
+
     label: str
-    x: list[float]
-    y: list[float]
+    x: Sequence[float | None]
+    y: Sequence[float | None]
     style: Style = "line"
 
 
@@ -30,6 +33,12 @@ class Figure:
 
 @dataclass(frozen=True)
 class Result:
+    """The outcome of one check of one sampler, with the fields of a result in the JSON.
+
+    `message` says what was found, and `cause` is the stable id of a failure's likely cause. The
+    `basis` is approximate where the verdict rests on an allowance or an approximation.
+    """
+
     sampler: str
     check: str
     verdict: Verdict
@@ -43,3 +52,11 @@ class Result:
     bound: float | None = None  # the widest relative error in a variance that a pass leaves open
     headline: bool = False  # whether this law's bound is the one that speaks for the sampler
     refusals: list[str] = field(default_factory=list)  # set-ups on which the library raised
+    explanation: str | None = None  # the cause in words
+    expected_failure: str | None = None  # the reason of the entry that covers it
+    replay: str | None = None  # the command that runs this check again
+
+    @property
+    def id(self) -> str:
+        """`sampler::check`, as -k and expected failures name it."""
+        return f"{self.sampler}::{self.check}"

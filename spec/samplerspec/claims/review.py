@@ -8,11 +8,13 @@ from samplerspec.claims import all_claims
 from samplerspec.claims.catalogue import Method, Relation, Value, catalogue
 from samplerspec.claims.claim import reference
 from samplerspec.claims.text import Text, judge_value
-from samplerspec.evidence.tally import Verdict
+from samplerspec.evidence.measurement import Verdict
 
 
 @dataclass(frozen=True)
 class ValueReport:
+    """One number of a claim: as printed, exact and measured. `text` judges the print."""
+
     key: str
     printed: str
     exact: float
@@ -43,7 +45,20 @@ class ClaimReport:
     values: tuple[ValueReport, ...]
 
 
+@dataclass(kw_only=True)
+class ClaimsRun:
+    """The claims that have been reviewed so far. The fields are those of the JSON of `claims`."""
+
+    schema: int = 1
+    seed: int
+    profile: str
+    versions: dict[str, str]
+    claims: list[ClaimReport]
+    interrupted: bool = False
+
+
 def review(claim_id: str, seed: int = 0, profile: str = "default") -> ClaimReport:
+    """Run a catalogued claim on the reference, and judge each number that the text prints."""
     entry, claim = catalogue()[claim_id], all_claims()[claim_id]
     result = perform(claim.check, reference(claim.on) if claim.on else None, seed, profile)
     measured = {seen.key: seen.measured for seen in result.measurements}

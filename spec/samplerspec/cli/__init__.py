@@ -7,20 +7,23 @@ from importlib import import_module
 from samplerspec.cli.arguments import build_parser
 from samplerspec.cli.streams import forgiving_streams
 from samplerspec.errors import UsageError
-from samplerspec.isolation.signals import handling_stops
-from samplerspec.report.run import INTERRUPTED
-from samplerspec.report.words import printable
+from samplerspec.run.signals import handling_stops
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command in `argv`, or else in `sys.argv`, and give its exit status."""
     options = build_parser().parse_args(argv)
+    # Only now, so that --help stays quick.
+    from samplerspec.report.records import INTERRUPTED, NOTHING_CHECKED
+    from samplerspec.report.words import printable
+
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # not every terminal has Greek letters
     with handling_stops(), forgiving_streams():
         try:
-            return int(import_module(f"{__name__}.{options.command}").run(options))
+            return int(import_module(f"{__name__}.{options.command}").main(options))
         except UsageError as error:
             print(f"samplerspec: {printable(error)}", file=sys.stderr)
-            return 2
+            return NOTHING_CHECKED
         except KeyboardInterrupt:
             return INTERRUPTED

@@ -7,11 +7,12 @@ from typing import Any
 from samplerspec.checks.profiles import PROFILES
 
 _SOURCE = "adapters.py, package.module or a registered name, each with an optional :sampler"
-_MOST_WORKERS = 256
-_LONGEST_TIMEOUT = 10**6
+_MOST_WORKERS = 256  # more is a slip of the keyboard, and each would be a process
+_LONGEST_TIMEOUT = 10**6  # seconds, which the timers of every platform can hold
 
 
 def build_parser() -> ArgumentParser:
+    """The parser of every command. `command` in its result names the module that runs it."""
     parser = ArgumentParser(
         prog="samplerspec",
         description="The conformance suite for physics-based samplers.",
@@ -28,14 +29,19 @@ def build_parser() -> ArgumentParser:
     _add_run_options(check)
     check.add_argument("-x", "--exitfirst", action="store_true", help="stop at the first failure")
     check.add_argument(
-        "-n", dest="workers", type=_workers, help="processes on this machine, or auto (default: 1)"
+        "-n",
+        dest="workers",
+        type=_workers,
+        default=0,
+        help="processes on this machine, or auto (default: 1)",
     )
     check.add_argument(
         "--tx",
-        action="append",
+        action="extend",
+        type=_machines,
         default=[],
         metavar="SPEC",
-        help="a worker on another machine, as for pytest-xdist: ssh=HOST or socket=HOST:PORT",
+        help="an execnet worker: ssh=HOST, socket=HOST:PORT or popen; N*SPEC adds N of them",
     )
     check.add_argument(
         "--expected-failures", metavar="FILE", help='TOML lines of "sampler::check" = "reason"'
@@ -88,6 +94,17 @@ def _workers(text: str) -> int:
     if not (text.isdecimal() and int(text) <= _MOST_WORKERS):
         raise ArgumentTypeError(f"{text!r} should be auto, or a count of up to {_MOST_WORKERS}")
     return int(text)
+
+
+def _machines(text: str) -> list[str]:
+    count, star, specification = text.partition("*")
+    if not star or "=" in count:  # a star may also stand in a specification's value
+        count, specification = "1", text
+    if not (specification and count.isdecimal() and 0 < int(count) <= _MOST_WORKERS):
+        raise ArgumentTypeError(
+            f"{text!r} should be SPEC, or N*SPEC with N from 1 to {_MOST_WORKERS}"
+        )
+    return [specification] * int(count)
 
 
 def _seconds(text: str) -> float:

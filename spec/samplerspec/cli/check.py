@@ -1,111 +1,131 @@
 """samplerspec check"""
 
 from argparse import Namespace
+from collections import defaultdict
 from concurrent.futures import Future
+from contextlib import closing
+from dataclasses import replace
 
+from samplerspec.checks.result import Result
 from samplerspec.errors import UsageError
-from samplerspec.isolation.dispatch import Crew, Task, said_once
-from samplerspec.isolation.signals import interruptible
-from samplerspec.isolation.worker import Lost
 from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.files import write_json, write_whole
 from samplerspec.report.formats import CHECK_JSON, RUNS_PAGE
 from samplerspec.report.outputs import check_outputs
-from samplerspec.report.run import Record, Run, bare, standing, unknown_sampler
-from samplerspec.session.selection import select
+from samplerspec.report.records import IMPORT, CheckRun, SamplerInfo, standing
+from samplerspec.run.errors import WorkerError, skip_after_error
+from samplerspec.run.pool import Pool, Task
+from samplerspec.run.selection import select
+from samplerspec.run.signals import interruptible
+from samplerspec.run.worker import LOCAL, worker_environment
 
 
-def run(options: Namespace) -> int:
+def main(options: Namespace) -> int:
+    """Judge the sources in workers, report even if stopped, and give the exit status."""
     check_outputs({RUNS_PAGE: options.html, CHECK_JSON: options.json}, [options.expected_failures])
     expected = ExpectedFailures(options.expected_failures)
-    machines = [None] * (options.workers or 0) + options.tx or [None]
-    found = Run(options.seed, options.profile)
+    machines = [LOCAL] * options.workers + options.tx
+    run = CheckRun(seed=options.seed, profile=options.profile)
+    tasks: list[Task] = []
     stopped_by = None
-    with Crew(machines, options.timeout) as crew:
-        futures: dict[Task, Future[Record]] = {}
+    with worker_environment(), closing(Pool(machines or [LOCAL], options.timeout)) as pool:
         try:
-            planned = _plan(crew, options.sources, found, expected)
+            planned = _plan(pool, options.sources, run, expected)
             tasks = [planned[id] for id in select(options.select, list(planned))]
-            futures = crew.start(tasks, options.seed, options.profile)
-            _gather(futures, found, expected, options.exitfirst)
+            _gather(
+                tasks, pool.submit(tasks, run.seed, run.profile), run, expected, options.exitfirst
+            )
         except KeyboardInterrupt:
-            found.interrupted = True
+            run.interrupted = True
         except UsageError as error:
-            if not futures:
+            if not tasks:
                 raise
             # A machine went away, which must not lose what is done.
-            found.interrupted, stopped_by = True, error
-    found.close(expected)
-    _report(found, options)
+            run.interrupted, stopped_by = True, error
+    run.find_stale(expected)
+    _report(run, options)
     if stopped_by:
         raise stopped_by
-    return found.status
+    return run.status
 
 
 def _plan(
-    crew: Crew, sources: list[str], found: Run, expected: ExpectedFailures
+    pool: Pool, sources: list[str], run: CheckRun, expected: ExpectedFailures
 ) -> dict[str, Task]:
     """Every check of every source. A source that breaks on import costs only its own results."""
     tasks: dict[str, Task] = {}
-    homes: dict[str, str] = {}
+    seen: dict[str, tuple[SamplerInfo, str]] = {}
     broken = {}
     for source in dict.fromkeys(sources):
-        description = crew.describe(source)
         try:
-            with interruptible():
-                loaded = description.result()
-        except Lost as error:
+            loaded = pool.load(source)
+        except WorkerError as error:
             broken[source] = error
             continue
-        found.versions |= loaded["versions"]
-        for sampler in loaded["samplers"]:
-            name = sampler["name"]
-            first = found.samplers.setdefault(name, sampler)
-            if homes.setdefault(name, loaded["home"]) != loaded["home"]:
+        run.versions |= loaded.versions
+        for sampler in loaded.samplers:
+            first, home = seen.setdefault(sampler.name, (sampler, loaded.home))
+            if home != loaded.home:
                 raise UsageError(
-                    f"{first['source']} and {sampler['source']} both have a sampler named "
-                    f"{name!r}; rename one with name=..., or check them one at a time"
+                    f"{first.source} and {sampler.source} both have a sampler named "
+                    f"{first.name!r}; rename one with name=..., or check them one at a time"
                 )
-            tasks |= {f"{name}::{id}": Task(source, name, id) for id in sampler["checks"]}
+            if first is sampler:
+                run.samplers.append(sampler)
+                tasks |= {f"{first.name}::{id}": Task(source, first, id) for id in first.checks}
     if not tasks:
         raise UsageError("; ".join(map(str, broken.values())))
-    for source, lost in broken.items():
-        found.samplers[source] = unknown_sampler(source) | {"source": source, "address": source}
-        found.add(bare(source, "import", "error", str(lost), lost.cause), expected)
+    for source, why in broken.items():
+        run.samplers.append(SamplerInfo(source, source=source, address=source))
+        result = Result(source, IMPORT, "error", message=str(why), cause=why.cause)
+        run.results.append(run.annotate(result, run.samplers[-1], expected))
     return tasks
 
 
 def _gather(
-    futures: dict[Task, Future[Record]], found: Run, expected: ExpectedFailures, exitfirst: bool
+    tasks: list[Task],
+    futures: list[Future[Result]],
+    run: CheckRun,
+    expected: ExpectedFailures,
+    exitfirst: bool,
 ) -> None:
+    """Add the results in the catalogue's order, as one worker alone would have given them."""
     from samplerspec.report.terminal import progress  # loads while the first check runs
 
-    broken: dict[str, str] = {}
-    with progress(len(futures)) as show:
-        for done, (task, future) in enumerate(futures.items()):
-            show(done, f"{task.sampler}::{task.check}")
+    earlier = defaultdict[str, list[Result]](list)
+
+    def add(task: Task, result: Result) -> None:
+        result = skip_after_error(task.check, earlier[result.sampler]) or result
+        earlier[result.sampler].append(result)
+        run.results.append(run.annotate(result, task.sampler, expected))
+
+    pairs = list(zip(tasks, futures, strict=True))
+    with progress(len(pairs)) as show:
+        for done, (task, future) in enumerate(pairs):
+            show(done, f"{task.sampler.name}::{task.check}")
             try:
                 with interruptible():
-                    record = future.result()
+                    result = future.result()
             except KeyboardInterrupt:
-                for later in list(futures.values())[done:]:
-                    if later.done() and not later.exception():
-                        found.add(said_once(later.result(), broken), expected)
+                for task, future in pairs[done:]:
+                    if future.done() and not future.exception():
+                        add(task, future.result())
                 raise
-            result = found.add(said_once(record, broken), expected)
-            if exitfirst and standing(result) in ("fail", "error"):
+            add(task, result)
+            if exitfirst and standing(run.results[-1]) in ("fail", "error"):
                 return
 
 
-def _report(found: Run, options: Namespace) -> None:
+def _report(run: CheckRun, options: Namespace) -> None:
     from samplerspec.report.terminal import open_console, show_run
 
     try:
         if options.json:
-            write_json(options.json, found.document())
+            libraries = {k: v for sampler in run.samplers for k, v in sampler.libraries.items()}
+            write_json(options.json, replace(run, versions=run.versions | libraries))
         if options.html:
             from samplerspec.report.page import runs_page
 
-            write_whole(options.html, runs_page([found]))
+            write_whole(options.html, runs_page([run]))
     finally:  # even if the disk is full
-        show_run(open_console(), found, options.verbose)
+        show_run(open_console(), run, options.verbose)

@@ -1,27 +1,29 @@
 """samplerspec list"""
 
 from argparse import Namespace
+from contextlib import closing
 
 from rich.console import Console
 
 from samplerspec.contract.sources import extra_of, installed, registered
 from samplerspec.errors import UsageError
-from samplerspec.isolation.dispatch import Crew
-from samplerspec.isolation.signals import interruptible
-from samplerspec.isolation.worker import Lost
 from samplerspec.report.terminal import grid, open_console, show_heading
 from samplerspec.report.words import printable
+from samplerspec.run.errors import WorkerError
+from samplerspec.run.pool import Pool
+from samplerspec.run.worker import worker_environment
 
 
-def run(options: Namespace) -> int:
+def main(options: Namespace) -> int:
+    """Show the samplers of the sources, or of all that is registered, with their checks."""
     console = open_console()
     # Importing every shipped adapter's library would take a minute, so those are only named.
     shipped = [] if options.sources else list(filter(extra_of, registered()))
-    with Crew() as crew:
+    with worker_environment(), closing(Pool()) as pool:
         for source in options.sources or [name for name in registered() if name not in shipped]:
             try:
-                _show_source(console, crew, source)
-            except (Lost, UsageError) as error:
+                _show_source(console, pool, source)
+            except (WorkerError, UsageError) as error:
                 if options.sources:
                     raise UsageError(str(error)) from error
                 console.print(printable(error), end="\n\n", style="red", soft_wrap=True)
@@ -30,16 +32,14 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _show_source(console: Console, crew: Crew, source: str) -> None:
-    description = crew.describe(source)
-    with interruptible():
-        samplers = description.result()["samplers"]
+def _show_source(console: Console, pool: Pool, source: str) -> None:
+    samplers = pool.load(source).samplers
     console.print(printable(source), end="\n\n", style="bold underline", soft_wrap=True)
     for sampler in samplers:
         show_heading(console, sampler)
         lines = (
             f"  {id}  (skipped: {obstacle})" if obstacle else f"  {id}"
-            for id, obstacle in sampler["checks"].items()
+            for id, obstacle in sampler.checks.items()
         )
         console.out("\n".join(lines), end="\n\n")
 

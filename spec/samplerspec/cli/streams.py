@@ -12,6 +12,7 @@ _READER_GONE = (errno.EIO, errno.EPIPE)  # a closed terminal, and a closed pipe
 
 @contextmanager
 def forgiving_streams() -> Iterator[None]:
+    """Inside this, what is printed to a closed pipe or terminal is dropped."""
     out, err = sys.stdout, sys.stderr
     sys.stdout, sys.stderr = out and _Forgiving(out), err and _Forgiving(err)  # None if closed
     try:

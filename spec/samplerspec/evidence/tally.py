@@ -1,35 +1,18 @@
 """Everything seen of one quantity so far, and the verdict on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf, isfinite, nan
-from typing import Literal
 
 import numpy as np
 
 from samplerspec.evidence.intervals import Computed, StudentMean
-from samplerspec.evidence.observations import Observation, Side
-
-Verdict = Literal["pass", "fail", "inconclusive", "skip", "error"]
+from samplerspec.evidence.measurement import Measurement as Measurement
+from samplerspec.evidence.measurement import Verdict as Verdict
+from samplerspec.evidence.observations import Observation
 
 FALSE_ALARM = 1e-9
 FALSE_PASS = 1e-3
 SUSPICION = 0.4  # about 2.4 standard errors: followed up, even inside the tolerance
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """`low` and `high` bound the interval that decided: a failure's, or else a pass's."""
-
-    key: str
-    measured: float
-    low: float
-    high: float
-    expected: float
-    allowance: float
-    tolerance: float
-    verdict: Verdict
-    required: bool = True
-    side: Side = "both"
 
 
 class Tally:

@@ -15,6 +15,8 @@ Expectations = Mapping[str, str] | str | Path | None
 
 
 class ExpectedFailures:
+    """The entries of a mapping or a TOML file. Raises UsageError if one is malformed."""
+
     def __init__(self, given: Expectations = None) -> None:
         entries = _read(given) if isinstance(given, str | Path) else given or {}
         if not isinstance(entries, Mapping):
@@ -25,6 +27,7 @@ class ExpectedFailures:
         self.reasons: dict[str, str] = dict(entries)
 
     def reason(self, id: str) -> str | None:
+        """Why `sampler::check` may fail, if it may. An exact entry comes before a pattern."""
         general = (reason for key, reason in self.reasons.items() if _covers(key, id))
         return self.reasons.get(id) or next(general, None)
 

@@ -1,16 +1,15 @@
 """Reports on disk: refused before the work if they cannot be written, then written whole."""
 
-import json
 import os
 import shutil
-from math import isfinite
 from pathlib import Path
-from typing import Any
 
 from samplerspec.errors import UsageError
+from samplerspec.report.encoding import encode_strictly
 
 
 def check_writable(path: str | Path) -> None:
+    """Raises UsageError, with the mend, if `write_whole` could not write there."""
     file = Path(path)
     if str(path) == "-":
         raise UsageError("cannot write to -; name a file")
@@ -47,18 +46,9 @@ def write_whole(path: str | Path, text: str) -> None:
         raise _unwritable(path, error) from error
 
 
-def write_json(path: str | Path, document: dict[str, Any]) -> None:
-    write_whole(path, json.dumps(plain(document), ensure_ascii=False, allow_nan=False) + "\n")
-
-
-def plain(value: Any) -> Any:
-    """The value as strict JSON holds it: no NumPy scalars, and None for NaN and infinity."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    value = value.item() if hasattr(value, "item") else value
-    return None if isinstance(value, float) and not isfinite(value) else value
+def write_json(path: str | Path, record: object) -> None:
+    """Write a record whole, as strict JSON."""
+    write_whole(path, encode_strictly(record) + "\n")
 
 
 def _is_stream(file: Path) -> bool:

@@ -1,15 +1,43 @@
 """The formats of reports, and how each is told from any other file that a user may name."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from samplerspec.report.encoding import decode
 
 
 @dataclass(frozen=True)
 class Format:
+    """A kind of report, which may replace only a file that `matches`."""
+
     name: str
-    matches: Callable[[str], bool]  # whether a text is such a report and nothing more
+    matches: Callable[[str], object]  # whether a text is such a report and nothing more
+    extra: str | None = None  # of the package, without which it cannot be written
+
+
+class _Judged(Struct):
+    verdict: str
+
+
+class _Outline(Struct):
+    """What every release writes. The full records would refuse another release's report."""
+
+    schema: Literal[1]
+    seed: int
+    profile: str
+
+
+class _CheckOutline(_Outline):
+    results: list[_Judged]
+
+
+class _ClaimsOutline(_Outline):
+    claims: list[_Judged]
 
 
 _PAGE_OPENING = re.compile(
@@ -24,52 +52,22 @@ _MARKDOWN = re.compile(
 )
 
 
-def _is_json(text: str, fields: set[str], entries: str, entry_fields: set[str]) -> bool:
-    """Whether it has these fields, and under `entries` a list of records that have theirs."""
+def is_json_of(record: type, text: str) -> bool:
+    """Whether the text holds a record of this type."""
     try:
-        document = json.loads(text)
-        return (
-            document["schema"] == 1
-            and fields <= document.keys()
-            and isinstance(document[entries], list)
-            and all(entry_fields <= entry.keys() for entry in document[entries])
-        )
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        decode(text, record)
+    except (ValueError, RecursionError):
         return False
+    return True
 
 
-def _is_check_json(text: str) -> bool:
-    return _is_json(text, {"seed", "profile"}, "results", {"sampler", "check", "verdict"})
-
-
-def _is_claims_json(text: str) -> bool:
-    return _is_json(text, {"seed", "profile"}, "claims", {"id", "verdict", "values"})
-
-
-def _is_audit_json(text: str) -> bool:
-    return _is_json(text, set(), "findings", {"path", "line", "severity", "rule", "message"})
-
-
-def _is_page(text: str) -> bool:
+def _is_page(text: str, of_runs: bool) -> bool:
     closes_once = text.count("</html>") == 1 and text.rstrip().endswith("</html>")
-    return bool(_PAGE_OPENING.match(text)) and closes_once
+    return bool(_PAGE_OPENING.match(text)) and closes_once and (_RUNS_OPENING in text) == of_runs
 
 
-def _is_runs_page(text: str) -> bool:
-    return _is_page(text) and _RUNS_OPENING in text
-
-
-def _is_claims_page(text: str) -> bool:
-    return _is_page(text) and _RUNS_OPENING not in text
-
-
-def _is_markdown(text: str) -> bool:
-    return bool(_MARKDOWN.fullmatch(text))
-
-
-CHECK_JSON = Format("JSON report of check", _is_check_json)
-CLAIMS_JSON = Format("JSON report of claims", _is_claims_json)
-AUDIT_JSON = Format("JSON report of audit", _is_audit_json)
-RUNS_PAGE = Format("HTML page of check or report", _is_runs_page)
-CLAIMS_PAGE = Format("HTML page of claims", _is_claims_page)
-MARKDOWN = Format("Markdown report", _is_markdown)
+CHECK_JSON = Format("JSON report of check", partial(is_json_of, _CheckOutline))
+CLAIMS_JSON = Format("JSON report of claims", partial(is_json_of, _ClaimsOutline))
+RUNS_PAGE = Format("HTML page of check or report", partial(_is_page, of_runs=True), "html")
+CLAIMS_PAGE = Format("HTML page of claims", partial(_is_page, of_runs=False), "html")
+MARKDOWN = Format("Markdown report", _MARKDOWN.fullmatch)

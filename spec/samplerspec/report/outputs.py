@@ -6,7 +6,7 @@ from pathlib import Path
 from samplerspec.contract.sources import require_extra
 from samplerspec.errors import UsageError
 from samplerspec.report.files import check_writable
-from samplerspec.report.formats import CLAIMS_PAGE, RUNS_PAGE, Format
+from samplerspec.report.formats import Format
 
 _LARGEST_REPORT = 2**28  # bytes. A larger file is someone's data, and is not read to find out
 
@@ -14,13 +14,16 @@ _LARGEST_REPORT = 2**28  # bytes. A larger file is someone's data, and is not re
 def check_outputs(
     outputs: Mapping[Format, str | None], inputs: Iterable[str | Path | None] = ()
 ) -> None:
-    """`--json a.md b.md` is a forgotten file name, and must not cost the user a.md."""
+    """Raises UsageError unless each output is new, or replaces an earlier report of its format.
+
+    `--json a.md b.md` is a forgotten file name, and must not cost the user a.md.
+    """
     taken = {Path(path).resolve() for path in inputs if path}
     for form, path in outputs.items():
         if path is None:
             continue
-        if form in (RUNS_PAGE, CLAIMS_PAGE):
-            require_extra("html", "--html")
+        if form.extra:
+            require_extra(form.extra, f"--{form.extra}")
         check_writable(path)
         file = Path(path)
         # An input or a module is worth keeping even if it is empty.
@@ -43,4 +46,4 @@ def _is_replaceable(file: Path, form: Format) -> bool:
         text = file.read_text(encoding="utf-8")
     except (OSError, UnicodeDecodeError):
         return False
-    return not text or form.matches(text)
+    return not text or bool(form.matches(text))

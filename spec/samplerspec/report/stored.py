@@ -1,82 +1,43 @@
 """Read back what `samplerspec check --json` wrote, in this release or any other of schema 1."""
 
 import json
+from math import nan
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from samplerspec.errors import UsageError
-from samplerspec.report.run import STANDINGS, Run, bare, unknown_sampler
+from samplerspec.report.records import CheckRun, SamplerInfo
 from samplerspec.report.upgrade import upgraded
 
-_NUMBER = int | float | None
-_TEXT = str | None
 _NUMBERS = ("measured", "low", "high", "expected", "allowance", "tolerance")
-_SERIES = {"label": str, "x": [_NUMBER], "y": [_NUMBER], "style": str}
-_RESULT = {
-    **dict.fromkeys(("sampler", "check", "verdict", "message"), str),
-    **dict.fromkeys(("explanation", "expected_failure", "replay"), _TEXT),
-    "chain_steps": int,
-    "bound": _NUMBER,
-    "headline": bool,
-    "refusals": [str],
-    "measurements": [{"key": str, **dict.fromkeys(_NUMBERS, _NUMBER)}],
-    "figures": [{"title": str, "x_label": str, "y_label": str, "axes": str, "series": [_SERIES]}],
-}
-_SAMPLER = {
-    **dict.fromkeys(("name", "kind"), str),
-    **dict.fromkeys(("libraries", "traits", "checks"), dict),
-    "source": _TEXT,
-    "untested": [str],
-}
-_RUN = {"versions": dict, "stale": dict, "samplers": [_SAMPLER], "results": [_RESULT]}
+_MEND = "name a file written by samplerspec check --json"
 
 
-def read_run(path: str) -> Run:
-    mend = "name a file written by samplerspec check --json"
+def read_run(path: str | Path) -> CheckRun:
+    """The run in a file. Fields that this release does not know are ignored."""
     try:
-        document = json.loads(Path(path).read_bytes())
-        if document["schema"] != 1:
-            raise UsageError(f"{path} has schema {document['schema']}; upgrade samplerspec")
-        return _run(document)
+        document = json.loads(Path(path).read_bytes(), object_hook=_null_as_nan)
+        if document["schema"] == CheckRun.schema:
+            return _completed(document["results"], msgspec.convert(document, CheckRun))
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}; {mend}") from error
-    except UsageError:
-        raise
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        why = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise UsageError(f"{path} is not a stored run ({why}); {mend}") from error
+        raise UsageError(f"cannot read {path}: {error.strerror}; {_MEND}") from error
+    except KeyError as error:
+        raise UsageError(f"{path} is not a stored run (it lacks {error}); {_MEND}") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UsageError(f"{path} is not a stored run ({error}); {_MEND}") from error
+    raise UsageError(f"{path} has schema {document['schema']}; upgrade samplerspec")
 
 
-def _run(stored: dict[str, Any]) -> Run:
-    """Fields that this release does not know are ignored, and optional ones filled in."""
-    results = [bare(r["sampler"], r["check"], r["verdict"], "") | r for r in stored["results"]]
-    samplers = {result["sampler"]: unknown_sampler(result["sampler"]) for result in results}
-    samplers |= {s["name"]: unknown_sampler(s["name"]) | s for s in stored.get("samplers", [])}
-    run = Run(
-        stored["seed"],
-        stored["profile"],
-        stored.get("versions", {}),
-        samplers,
-        results,
-        stored.get("stale", {}),
-        stored.get("interrupted", False),
-    )
-    _conform(vars(run) | {"samplers": list(samplers.values())}, _RUN, "the run")
-    for result in results:
-        if result["verdict"] not in STANDINGS:
-            raise ValueError(f"{result['verdict']!r} is no verdict")
-    pairs = zip(results, stored["results"], strict=True)
-    run.results = [result if "bound" in written else upgraded(result) for result, written in pairs]
+def _null_as_nan(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {name: nan for name in _NUMBERS if name in fields and fields[name] is None}
+
+
+def _completed(written: list[dict[str, Any]], run: CheckRun) -> CheckRun:
+    """Fill in what schema 1 allows a file to leave out."""
+    pairs = zip(run.results, written, strict=True)
+    run.results = [result if "bound" in fields else upgraded(result) for result, fields in pairs]
+    unlisted = {result.sampler for result in run.results} - {s.name for s in run.samplers}
+    run.samplers += map(SamplerInfo, sorted(unlisted))
     return run
-
-
-def _conform(value: Any, shape: Any, name: str) -> None:
-    wanted: Any = type(shape) if isinstance(shape, dict | list) else shape
-    if not isinstance(value, wanted):
-        raise TypeError(f"{name} has the wrong type")
-    if isinstance(shape, dict):
-        for key, inner in shape.items():
-            _conform(value.get(key), inner, key)
-    elif isinstance(shape, list):
-        for item in value:
-            _conform(item, shape[0], name)

@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from samplerspec.checks.result import Result
 from samplerspec.report import words
 from samplerspec.report.footer import ending
-from samplerspec.report.run import TROUBLE, Record, Run, id_of, standing
+from samplerspec.report.records import TROUBLE, CheckRun, SamplerInfo, count, standing
 from samplerspec.report.scoreboard import Line, left_out, scoreboard
 
 STYLES = {
@@ -22,10 +23,13 @@ STYLES = {
     "expected": "cyan",
     "skip": "dim",
 }
-_SCREENFUL = 4  # failures
+_SCREENFUL = 4  # failures that are shown in full
+_LOG_WIDTH = 160  # columns: a log has no right edge
+_NOTEBOOK_WIDTH = 120  # columns that fit a notebook's cell
 
 
 def open_console(file: StringIO | None = None) -> Console:
+    """A console on `file` or the standard output, which reads no markup in what it prints."""
     console = Console(
         file=file,
         force_terminal=False if file else None,
@@ -35,7 +39,7 @@ def open_console(file: StringIO | None = None) -> Console:
         highlight=False,
     )
     if not console.is_terminal:
-        console.width = max(console.width, 160)  # a log has no right edge
+        console.width = max(console.width, _LOG_WIDTH)
     return console
 
 
@@ -48,6 +52,7 @@ def grid(*headings: str) -> Table:
 
 
 def badge(standing: str) -> Text:
+    """A standing in its colour."""
     return Text(standing, STYLES[standing])
 
 
@@ -67,7 +72,7 @@ def progress(total: int) -> Iterator[Callable[[int, str], None]]:
         yield lambda done, name: bar.update(task, completed=done, description=words.printable(name))
 
 
-def show_run(console: Console, run: Run, verbose: bool = False) -> None:
+def show_run(console: Console, run: CheckRun, verbose: bool = False) -> None:
     """Every check of a lone sampler, or a line for each of several; then whatever went wrong."""
     lines = scoreboard([run])
     if verbose or len(lines) == 1:
@@ -79,7 +84,7 @@ def show_run(console: Console, run: Run, verbose: bool = False) -> None:
         console.print(words.printable(f"not run: {', '.join(names)}"), end="\n\n", soft_wrap=True)
     for line in lines:
         _show_trouble(console, line.results, verbose)
-    troubled = [result for result in run.results if result["verdict"] in TROUBLE]
+    troubled = [result for result in run.results if result.verdict in TROUBLE]
     if len(troubled) > _SCREENFUL:
         _recall_causes(console, troubled)
     for key, why in run.stale.items():
@@ -89,46 +94,48 @@ def show_run(console: Console, run: Run, verbose: bool = False) -> None:
     console.print(ending(run), style="bold", soft_wrap=True)
 
 
-def as_html(run: Run) -> str:
+def as_html(run: CheckRun) -> str:
     """The same text and colours, for a notebook."""
     console = open_console(StringIO())
-    console.record, console.width = True, 120
+    console.record, console.width = True, _NOTEBOOK_WIDTH
     show_run(console, run)
     block = '<pre style="white-space: pre-wrap">{code}</pre>'
     return console.export_html(inline_styles=True, code_format=block)
 
 
-def show_failure(console: Console, result: Record) -> None:
+def show_failure(console: Console, result: Result) -> None:
+    """A troubled result in full."""
     text = Text(words.failure(result) + "\n")
     text.stylize(STYLES[standing(result)], 0, len(words.label(result)))
     console.print(text, soft_wrap=True)  # unbroken, so that the replay can be copied
 
 
-def show_heading(console: Console, sampler: Record) -> None:
-    name = words.printable(sampler["name"])
+def show_heading(console: Console, sampler: SamplerInfo) -> None:
+    """A sampler's name, kind and traits."""
+    name = words.printable(sampler.name)
     console.print(Text.assemble((name, "bold"), f"  {words.about(sampler)}"), soft_wrap=True)
 
 
-def _show_trouble(console: Console, results: list[Record], verbose: bool) -> None:
+def _show_trouble(console: Console, results: list[Result], verbose: bool) -> None:
     """One fault fails many checks, so past a screenful each gets a line."""
-    troubled = [result for result in results if result["verdict"] in TROUBLE]
+    troubled = [result for result in results if result.verdict in TROUBLE]
     troubled.sort(key=lambda result: standing(result) == "expected")
     shown = len(troubled) if verbose else _SCREENFUL
     for result in troubled[:shown]:
         show_failure(console, result)
     for result in troubled[shown:]:
-        line = words.printable(f"  {id_of(result)}: {result['message']}")
+        line = words.printable(f"  {result.id}: {result.message}")
         console.print(Text.assemble(badge(standing(result)), line), soft_wrap=True)
     if troubled[shown:]:
         console.print("(-v shows these in full)\n", style="dim")
 
 
-def _recall_causes(console: Console, troubled: list[Record]) -> None:
+def _recall_causes(console: Console, troubled: list[Result]) -> None:
     """One fault fails many checks, and the first of them, which names it, has scrolled away."""
     causes: dict[str, str] = {}
     for result in troubled:
-        if result["explanation"] and standing(result) == "fail":
-            causes.setdefault(result["sampler"], result["explanation"])
+        if result.explanation and standing(result) == "fail":
+            causes.setdefault(result.sampler, result.explanation)
     for name, cause in causes.items():
         console.print(words.printable(f"{name}: {cause}"), soft_wrap=True)
 
@@ -137,9 +144,12 @@ def _show_checks(console: Console, line: Line) -> None:
     show_heading(console, line.sampler)
     table = grid("", "", "")
     for result in line.results:
-        said = result["message"] + " (approximate)" * (result["basis"] == "approximate")
-        said = "see below" if result["verdict"] in TROUBLE else said
-        table.add_row(badge(standing(result)), *map(words.printable, (result["check"], said)))
+        said = result.message
+        if result.verdict in TROUBLE:
+            said = "see below"
+        elif result.basis == "approximate":
+            said += " (approximate)"
+        table.add_row(badge(standing(result)), *map(words.printable, (result.check, said)))
     console.print(table)
     console.print(words.printable(line.summary), end="\n\n", soft_wrap=True)
 
@@ -149,8 +159,8 @@ def _show_samplers(console: Console, lines: list[Line]) -> None:
     headings = ["verdict", "sampler", "kind", "bound", "checks"]
     rows = []
     for line in lines:
-        about = map(words.printable, (line.sampler["name"], line.sampler["kind"]))
-        rows.append([line.verdict, *about, line.bound, words.tally(line.counts)])
+        about = map(words.printable, (line.sampler.name, line.sampler.kind))
+        rows.append([line.verdict, *about, line.bound, words.tally(count(line.results))])
     widths = [max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)]
 
     def aligned(row: list[str]) -> str:

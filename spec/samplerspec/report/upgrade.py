@@ -5,9 +5,12 @@ messages. The names and phrases here are that release's, and must not follow lat
 """
 
 import re
+from dataclasses import replace
 from decimal import ROUND_CEILING, Context
+from math import isfinite
 
-from samplerspec.report.run import Record
+from samplerspec.checks.result import Result
+from samplerspec.evidence.measurement import Measurement
 
 _REFUSAL = re.compile(r"(?:^|; )refused (.+?) \(raised ")
 _UNBOUNDED = "does not bound"
@@ -23,32 +26,30 @@ _HEADLINES = {
 }
 
 
-def upgraded(result: Record) -> Record:
-    return result | {
-        "bound": _bound(result),
-        "headline": result["check"] in _HEADLINES,
-        "refusals": list(dict.fromkeys(_REFUSAL.findall(result["message"]))),
-    }
+def upgraded(result: Result) -> Result:
+    """The result with `bound`, `headline` and `refusals` filled in."""
+    refusals = list(dict.fromkeys(_REFUSAL.findall(result.message)))
+    headline = result.check in _HEADLINES
+    return replace(result, bound=_bound(result), headline=headline, refusals=refusals)
 
 
-def _bound(result: Record) -> float | None:
-    keys = _HEADLINES.get(result["check"])
-    if keys is None or result["verdict"] != "pass" or _UNBOUNDED in result["message"]:
+def _bound(result: Result) -> float | None:
+    keys = _HEADLINES.get(result.check)
+    if keys is None or result.verdict != "pass" or _UNBOUNDED in result.message:
         return None
-    errors: list[float] = [
-        abs(seen[end] / seen["expected"] - 1)
-        for seen in result["measurements"]
-        if re.fullmatch(keys, seen["key"]) and _is_bounded(seen)
-        for end in ("low", "high")
+    errors = [
+        abs(end / seen.expected - 1)
+        for seen in result.measurements
+        if re.fullmatch(keys, seen.key) and _is_bounded(seen)
+        for end in (seen.low, seen.high)
     ]
-    if stated := _LOOSELY_BOUNDED.search(result["message"]):
+    if stated := _LOOSELY_BOUNDED.search(result.message):
         # Reports show two digits, and rounding must not make it tighter than the message says.
         percent = Context(prec=2, rounding=ROUND_CEILING).create_decimal(stated[1])
         errors.append(float(percent) / 100)
     return max(errors, default=None)
 
 
-def _is_bounded(seen: Record) -> bool:
-    decided = seen.get("required", True) and seen.get("side", "both") == "both"
-    finite = seen.get("expected") and None not in (seen.get("low"), seen.get("high"))
-    return bool(decided and finite)
+def _is_bounded(seen: Measurement) -> bool:
+    finite = all(map(isfinite, (seen.low, seen.high, seen.expected)))
+    return seen.required and seen.side == "both" and finite and seen.expected != 0

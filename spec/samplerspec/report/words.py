@@ -1,8 +1,10 @@
 """The sentences that all reports share."""
 
 import re
+from math import isfinite
 
-from samplerspec.report.run import Record, id_of, standing
+from samplerspec.checks.result import Result
+from samplerspec.report.records import SamplerInfo, standing
 
 NAMES = {"expected": "expected failure"}
 _NOUNS = {
@@ -18,52 +20,63 @@ _LONGEST = 2000  # characters of one message; the JSON keeps all of it
 def printable(text: object) -> str:
     """Text from an adapter, on one line and with nothing that a terminal would obey."""
     whole = str(text)
-    line = re.sub(r"\s*\n\s*", " ", whole[:_LONGEST]) + "…" * (len(whole) > _LONGEST)
+    line = re.sub(r"\s*\n\s*", " ", whole[:_LONGEST])
+    if len(whole) > _LONGEST:
+        line += "…"
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
 
 
 def tally(counts: dict[str, int]) -> str:
+    """As in "1 failed, 3 passed"."""
     return ", ".join(f"{n} {_NOUNS.get(name, name)}" for name, n in counts.items()) or "no results"
 
 
-def about(sampler: Record) -> str:
-    traits = (f"{trait}={value}" for trait, value in sampler["traits"].items())
-    untested = f"; untested: {', '.join(sampler['untested'])}" * bool(sampler["untested"])
-    return printable(", ".join([sampler["kind"], *traits]) + untested)
+def about(sampler: SamplerInfo) -> str:
+    """Its kind, its traits and its untested parameters."""
+    said = ", ".join([sampler.kind, *(f"{k}={value}" for k, value in sampler.traits.items())])
+    if sampler.untested:
+        said += f"; untested: {', '.join(sampler.untested)}"
+    return printable(said)
 
 
-def account(result: Record) -> list[str]:
-    """The lines under a troubled result's heading."""
-    labelled = {
-        "": result["message"],
-        "likely cause: ": result.get("explanation") or result.get("cause"),
-        "expected: ": result.get("expected_failure"),
-        "replay: ": result.get("replay"),
+def label(result: Result) -> str:
+    """The word that opens a failure."""
+    return "XFAIL" if standing(result) == "expected" else result.verdict.upper()
+
+
+def failure(result: Result) -> str:
+    """A troubled result in full: what was found, its likely cause, its excuse and its replay."""
+    lines = {
+        f"{label(result)}  ": result.id,
+        "": result.message,
+        "likely cause: ": result.explanation or result.cause,
+        "expected: ": result.expected_failure,
+        "replay: ": result.replay,
     }
-    return [label + printable(text) for label, text in labelled.items() if text]
+    return "\n      ".join(opening + printable(text) for opening, text in lines.items() if text)
 
 
-def label(result: Record) -> str:
-    return "XFAIL" if standing(result) == "expected" else str(result["verdict"]).upper()
-
-
-def failure(result: Record) -> str:
-    return "\n      ".join([f"{label(result)}  {printable(id_of(result))}", *account(result)])
+def after_error(check: str) -> str:
+    """Why the rest of a sampler's checks are skipped."""
+    return f"{check} ended in an error"
 
 
 def stale(key: str, why: str) -> str:
+    """The advice on an expected failure that is no longer needed."""
     return printable(f"the expected failure {key} {why}; delete it")
 
 
 def counted(count: int, noun: str) -> str:
+    """As in "1 claim" and "2 claims"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def bound(result: Record) -> str:
-    """In per cent and to two digits, as in the result's own message."""
-    percent = float(f"{100 * result['bound']:.2g}")
+def bound(fraction: float) -> str:
+    """In per cent and to two digits, as in a result's own message."""
+    percent = float(f"{100 * fraction:.2g}")
     return f"±{percent:g}%"
 
 
 def number(value: float | None, digits: int = 5) -> str:
-    return "–" if value is None else f"{value:.{digits}g}"
+    """A dash stands for one that is missing or not finite."""
+    return f"{value:.{digits}g}" if value is not None and isfinite(value) else "–"

@@ -1,79 +1,78 @@
-"""Starting the worker. It is a separate process in a copy of the folder, and no sandbox."""
+"""A document's code in a worker: a separate process in a copy of its folder, and no sandbox."""
 
 import os
-import pickle
 import signal
-import subprocess
 import sys
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from samplerspec.audit.document import Document
 from samplerspec.audit.rerun.folder import FolderCopy
+from samplerspec.audit.rerun.limits import MEMORY, Limits
 from samplerspec.errors import UsageError
-from samplerspec.isolation.signals import interruptible, uninterrupted
+from samplerspec.report.encoding import Record
+from samplerspec.run.errors import WorkerError
+from samplerspec.run.signals import interruptible, uninterrupted
+from samplerspec.run.worker import Worker, worker_environment
 
-MEMORY = 4 * 2**30
-
-
-@dataclass(frozen=True)
-class Limits:
-    """In seconds. Only a listing that is very slow or hangs should ever meet them."""
-
-    listing: float = 120
-    document: float = 600
-    repeats: float = 45  # for all the runs under other seeds
+# The same output on every run and machine, and no window.
+_REPEATABLE = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+    "MPLBACKEND": "Agg",
+}
 
 
 def in_worker(
-    task: str, copy: FolderCopy, document: Document, limits: Limits, *more: Any
-) -> tuple[list[Any], bool]:
-    """What the generator `task` ("module:name") yields, and whether it came to its end."""
+    task: str,
+    gives: type[Record],
+    copy: FolderCopy,
+    document: Document,
+    limits: Limits,
+    more: object,
+) -> tuple[list[Record], bool]:
+    """What `task(document, limits, more)`, named "module:name", yields, and whether it finished."""
     try:
         copy.restore()
     except OSError as error:
         raise UsageError(f"its folder could not be copied: {error.strerror}") from None
-    with TemporaryDirectory(dir=copy.scratch, ignore_cleanup_errors=True) as temporary:
-        job, results = Path(temporary, "job"), Path(temporary, "results")
-        job.write_bytes(pickle.dumps((task, copy, (document, limits, *more))))
-        results.touch()
-        threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-        places = {"PWD": str(copy.folder), "TMPDIR": temporary}
-        with uninterrupted():  # so that no worker is started and then not ended
-            worker = subprocess.Popen(
-                [sys.executable, "-B", "-P", "-m", "samplerspec.audit.rerun.worker", job, results],
-                cwd=temporary,
-                env=os.environ | threads | places | {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-            try:
-                with interruptible(), suppress(subprocess.TimeoutExpired):
-                    worker.wait(limits.document)
-            finally:
-                _end(worker)
-        items = _load(results)
-    finished = bool(items) and items[-1] is None
-    return items[:-1] if finished else items, finished
+    items: list[Record] = []
+    with (
+        uninterrupted(),  # so that no worker is started and then not ended
+        TemporaryDirectory(dir=copy.scratch, ignore_cleanup_errors=True) as temporary,
+        closing(Worker()) as worker,
+    ):
+        with worker_environment(**_REPEATABLE, PWD=str(copy.folder), TMPDIR=temporary):
+            worker.start()
+        request = f"{__name__}:in_copy", copy, task, document, limits, more
+        try:
+            with interruptible():
+                for item in worker.ask(*request, gives=gives, limit=limits.document):
+                    items.append(item)
+        except (WorkerError, UsageError):
+            return items, False
+        finally:
+            worker.abandon()  # without waiting for a listing's threads
+    return items, True
 
 
-def _end(worker: "subprocess.Popen[bytes]") -> None:
-    """End the worker, and whatever its listings started."""
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(worker.pid, signal.SIGKILL)
-    worker.kill()
-    worker.wait()
+def in_copy(copy: FolderCopy, task: str, *arguments: object) -> Iterator[object]:
+    """The worker's side: move into the copy of the folder, and run the task there."""
+    if sys.platform == "linux":
+        import resource
 
-
-def _load(results: Path) -> list[Any]:
-    items = []
-    with results.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            items.append(pickle.load(file))
-    return items
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY if hard < 0 else min(MEMORY, hard), hard))
+    # Time limits interrupt as Ctrl-C does, which a background job would otherwise ignore.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    warnings.simplefilter("ignore")
+    sys.dont_write_bytecode = True
+    function = resolve_name(task)
+    os.chdir(copy.folder)
+    # Modules beside the document come from the copy, even if PYTHONPATH names their folder.
+    sys.path[:] = [*map(copy.counterpart, sys.path), str(copy.folder)]
+    yield from function(*arguments)

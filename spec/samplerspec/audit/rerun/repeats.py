@@ -6,8 +6,8 @@ from time import monotonic
 
 from samplerspec.audit.document import Document
 from samplerspec.audit.rerun.folder import FolderCopy
+from samplerspec.audit.rerun.limits import Limits
 from samplerspec.audit.rerun.outputs import differs
-from samplerspec.audit.rerun.process import Limits
 from samplerspec.audit.rerun.seeds import AS_WRITTEN, MovedSeeds
 from samplerspec.audit.rerun.session import Crash, Outcome, Session
 

@@ -8,7 +8,8 @@ from typing import get_args
 from samplerspec.audit.document import Document, Finding, Listing, Severity
 from samplerspec.audit.prose.numbers import numbers_in
 from samplerspec.audit.rerun.folder import FolderCopy
-from samplerspec.audit.rerun.process import Limits, in_worker
+from samplerspec.audit.rerun.limits import Limits
+from samplerspec.audit.rerun.process import in_worker
 from samplerspec.audit.rerun.session import Crash, Outcome
 from samplerspec.audit.rerun.stale import check_output
 
@@ -35,7 +36,8 @@ def check_listings(document: Document, copy: FolderCopy, limits: Limits) -> list
 
 
 def _findings(document: Document, copy: FolderCopy, limits: Limits) -> Iterator[Finding]:
-    results, _ = in_worker("samplerspec.audit.rerun.repeats:runs", copy, document, limits, copy)
+    runs = "samplerspec.audit.rerun.repeats:runs"
+    results, _ = in_worker(runs, tuple[int, Outcome], copy, document, limits, copy)
     by_run: dict[int, list[Outcome]] = {}
     for run, outcome in results:
         by_run.setdefault(run, []).append(outcome)

@@ -13,7 +13,7 @@ import numpy as np
 from samplerspec.audit import intent
 from samplerspec.audit.annotations import Declaration
 from samplerspec.audit.document import Document, Finding
-from samplerspec.audit.rerun.process import Limits
+from samplerspec.audit.rerun.limits import Limits
 from samplerspec.audit.rerun.session import Session, python_of, time_limit
 from samplerspec.audit.samplers import names, scripts
 from samplerspec.audit.samplers.definitions import Source, looks_like_sampler

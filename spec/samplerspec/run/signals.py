@@ -18,7 +18,7 @@ _PATIENCE = 30  # seconds. A command that has not ended by then is stuck, as on 
 @dataclass
 class _Request:
     made_at: float | None = None
-    welcome: bool = False
+    allowed: bool = False
 
 
 _request = _Request()
@@ -40,23 +40,23 @@ def handling_stops() -> Iterator[None]:
 
 def interruptible() -> AbstractContextManager[None]:
     """Work that a request to stop may end, even one that was made before it began."""
-    return _welcoming(True)
+    return _allowing(True)
 
 
 def uninterrupted() -> AbstractContextManager[None]:
     """A part of such work that must be finished first."""
-    return _welcoming(False)
+    return _allowing(False)
 
 
 @contextmanager
-def _welcoming(welcome: bool) -> Iterator[None]:
-    before = _request.welcome
+def _allowing(allowed: bool) -> Iterator[None]:
+    before = _request.allowed
     try:
-        _request.welcome = welcome
+        _request.allowed = allowed
         _deliver()
         yield
     finally:
-        _request.welcome = before
+        _request.allowed = before
     _deliver()
 
 
@@ -70,5 +70,5 @@ def _on_signal(*_: object) -> None:
 
 def _deliver() -> None:
     """A request stands, since Python drops an exception that lands in a finalizer."""
-    if _request.made_at is not None and _request.welcome:
+    if _request.made_at is not None and _request.allowed:
         raise KeyboardInterrupt

@@ -10,12 +10,14 @@ from samplerspec.errors import UsageError
 from samplerspec.report.words import printable
 
 if TYPE_CHECKING:
-    from samplerspec.session.cases import Case
+    from samplerspec.run.cases import Case
 
 _ROOT = "samplerspec"
 
 
 class CheckItem(pytest.Item):
+    """The test of one case."""
+
     def __init__(self, *, case: "Case", **node: Any) -> None:
         super().__init__(**node)
         self.case = case
@@ -31,8 +33,10 @@ class CheckItem(pytest.Item):
 
 
 class Checks(pytest.Collector):
+    """The tests of every source that --sampler names."""
+
     def collect(self) -> Iterator[CheckItem]:
-        from samplerspec.session.cases import Plan  # the controller of xdist never needs NumPy
+        from samplerspec.run.cases import Plan  # the controller of xdist never needs NumPy
 
         option = self.config.option
         try:

@@ -14,6 +14,6 @@ def prepare() -> None:
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = os.devnull
     # Modules live until the end, so the collector need not search them, now or on the way out.
     gc.disable()
-    import_module("samplerspec.session.job")
+    import_module("samplerspec.run.job")
     gc.freeze()
     gc.enable()

@@ -1,6 +1,7 @@
 """Checks that run in the caller's own process, from Python or from pytest."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from numbers import Integral
 from os import PathLike, fspath
 from typing import TYPE_CHECKING
@@ -13,10 +14,9 @@ from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import UsageError
 from samplerspec.report import words
 from samplerspec.report.expected import Expectations, ExpectedFailures
-from samplerspec.report.run import SUITE_BUG, TROUBLE, Record, Run, after_error, is_adapter_error
-from samplerspec.runner import checks_of
-from samplerspec.session.job import describe, record_of, run_check
-from samplerspec.session.summary import note_of
+from samplerspec.report.records import SUITE_BUG, TROUBLE, CheckRun, SamplerInfo
+from samplerspec.run.errors import skip_after_error
+from samplerspec.run.job import checks_of, describe, run_check
 
 if TYPE_CHECKING:
     import pytest
@@ -26,6 +26,11 @@ Subject = Sampler | str | PathLike[str]
 
 
 class Plan:
+    """A case for each check of each subject, by its id. Nothing runs until a case is asked.
+
+    `caller` names a module in which a sampler made by a factory may be found for a replay.
+    """
+
     def __init__(
         self,
         subjects: Iterable[Subject | Iterable[Subject]],
@@ -38,29 +43,31 @@ class Plan:
         if not isinstance(seed, Integral):
             raise UsageError(f"the seed is {seed!r}, but should be an integer")
         self.expected: ExpectedFailures = ExpectedFailures(expected_failures)
-        self.run: Run = Run(int(seed), profile)
+        self.run: CheckRun = CheckRun(seed=int(seed), profile=profile)
         self.cases: dict[str, Case] = {}
         addresses = dict(_located(subjects, caller))
         if not addresses:
             raise UsageError("there is nothing to check; pass at least one sampler")
         for sampler in distinct(addresses):
-            self.run.samplers[sampler.name] = describe(sampler, addresses[sampler])
+            info = describe(sampler, addresses[sampler])
+            self.run.samplers.append(info)
             earlier: list[Case] = []
             for check in checks_of(sampler):
-                earlier.append(Case(self, sampler, check, tuple(earlier)))
-                self.cases[earlier[-1].id] = earlier[-1]
+                earlier.append(Case(self, sampler, info, check, tuple(earlier)))
+            self.cases |= {case.id: case for case in earlier}
 
 
+@dataclass(eq=False, repr=False)
 class Case:
     """One check of one sampler. Calling it passes, skips or fails the pytest test under way."""
 
-    def __init__(
-        self, plan: Plan, sampler: Sampler, check: Check, earlier: tuple["Case", ...]
-    ) -> None:
-        self.plan, self.sampler, self.check, self.earlier = plan, sampler, check, earlier
-        self.id = f"{sampler.name}::{check.id}"
-        self.selected = False  # by pytest, for this worker or another
-        self._result: Result | None = None
+    plan: Plan
+    sampler: Sampler
+    info: SamplerInfo
+    check: Check
+    earlier: tuple["Case", ...]  # of the same sampler
+    selected: bool = False  # by pytest, for this worker or another
+    _result: Result | None = None
 
     def __repr__(self) -> str:
         return f"<check {self.id}>"
@@ -73,45 +80,44 @@ class Case:
         if result.verdict == "skip":
             pytest.skip(words.printable(result.message))
         if result.cause == SUITE_BUG:  # not by pytest.fail, which an expected failure would hide
-            raise RuntimeError(words.failure(self.record()))
+            raise RuntimeError(words.failure(result))
         if result.verdict in TROUBLE:
-            pytest.fail(words.failure(self.record()), pytrace=False)
+            pytest.fail(words.failure(result), pytrace=False)
         return result
 
+    @property
+    def id(self) -> str:
+        """`sampler::check`."""
+        return f"{self.sampler.name}::{self.check.id}"
+
     def result(self) -> Result:
+        """Run the check, once, unless an earlier one is known to have ended in an error."""
         if self._result is None:
-            if broken := self._broken():
-                self._result = Result(
-                    self.sampler.name, self.check.id, "skip", message=after_error(broken)
-                )
-            else:
-                run = self.plan.run
-                self._result = run_check(self.sampler, self.check, run.seed, run.profile)
+            if self.earlier and self.earlier[0].selected:
+                self.earlier[0].result()  # cheap, and it may have been dealt to another worker
+            run, known = self.plan.run, (case._result for case in self.earlier if case._result)
+            skip = skip_after_error(self.check.id, known)
+            result = skip or run_check(self.sampler, self.check, run.seed, run.profile)
+            self._result = run.annotate(result, self.info, self.plan.expected)
         return self._result
 
-    def record(self) -> Record:
-        return self.plan.run.annotate(record_of(self.result()), self.plan.expected)
-
     def note(self) -> str | None:
-        """For the summary at the end of a pytest run, if the check has been run."""
-        return note_of(self.plan.run, self.record()) if self._result else None
+        """A run of this result alone, as text that xdist can carry to pytest's closing summary."""
+        from samplerspec.report.encoding import encode
+
+        if self._result is None:
+            return None
+        brief = replace(self._result, measurements=[], figures=[])
+        return encode(replace(self.plan.run, samplers=[self.info], results=[brief]))
 
     def marks(self) -> "list[pytest.MarkDecorator]":
+        """An xfail, if an expected failure covers the check."""
         import pytest
 
         reason = self.plan.expected.reason(self.id)
         if reason is None:
             return []
         return [pytest.mark.xfail(reason=reason, raises=pytest.fail.Exception, strict=False)]
-
-    def _broken(self) -> str | None:
-        """The earlier check that ended in an error, as far as this process can know."""
-        if self.earlier and self.earlier[0].selected:
-            self.earlier[0].result()  # cheap, and it may have been dealt to another worker
-        for case in self.earlier:
-            if case._result and is_adapter_error(vars(case._result)):
-                return case.check.id
-        return None
 
 
 def _located(subjects: Iterable[object], caller: str) -> Iterator[tuple[Sampler, str | None]]:

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from samplerspec import UsageError
+from samplerspec.checks.result import Result
 from samplerspec.report.expected import ExpectedFailures
-from samplerspec.report.run import bare, count, exit_status
-from samplerspec.session.selection import select
+from samplerspec.report.records import count, exit_status
+from samplerspec.run.selection import select
 
 IDS = ["a::mcmc.mixing", "a::mcmc.mixing-rate", "b[2]::mcmc.mixing", "b[2]::claim.hmc"]
 
@@ -27,7 +28,9 @@ def test_words_match_parts_unless_they_are_whole_names(expression, kept):
     assert select(expression, IDS) == [IDS[index] for index in kept]
 
 
-@pytest.mark.parametrize("expression", ["a b", "a and", "(a", "a (b)", "()", "(" * 5000])
+@pytest.mark.parametrize(
+    "expression", ["a b", "a and", "(a", "a (b)", "()", "a)", "not", "a not b", "or a", "(" * 5000]
+)
 def test_a_malformed_expression_is_explained(expression):
     with pytest.raises(UsageError, match="cannot read -k"):
         select(expression, IDS)
@@ -40,6 +43,31 @@ def test_any_expression_selects_or_is_refused(words):
         assert set(select(" ".join(words), IDS)) <= set(IDS)
     except UsageError as error:
         assert "-k" in str(error)
+
+
+WORDS = {"rate": {1}, "B[2]": {2, 3}, "mcmc.mixing": {0, 2}, "True": set(), "a::": {0, 1}}
+EXPRESSIONS = st.recursive(
+    st.sampled_from(list(WORDS)),
+    lambda inner: (
+        st.builds("not {}".format, inner)
+        | st.builds("( {} )".format, inner)
+        | st.builds("{} {} {}".format, inner, st.sampled_from(["and", "or"]), inner)
+    ),
+)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(EXPRESSIONS)
+def test_an_expression_means_what_it_would_in_python(expression):
+    def holds(index):
+        truths = {word: str(index in matched) for word, matched in WORDS.items()}
+        return eval(" ".join(truths.get(token, token) for token in expression.split()))
+
+    if wanted := [id for index, id in enumerate(IDS) if holds(index)]:
+        assert select(expression, IDS) == wanted
+    else:
+        with pytest.raises(UsageError, match="selects nothing"):
+            select(expression, IDS)
 
 
 def test_only_a_star_is_a_wildcard_and_an_exact_entry_comes_first():
@@ -89,4 +117,4 @@ def test_a_bad_file_of_expected_failures_is_explained(tmp_path, content, said):
     ],
 )
 def test_the_exit_status_follows_the_worst_verdict(verdicts, status):
-    assert exit_status(count([bare("a", "b", v, "") for v in verdicts.split()])) == status
+    assert exit_status(count([Result("a", "b", v) for v in verdicts.split()])) == status

@@ -1,0 +1,33 @@
+"""What the pool asks of a worker: to import a source, and to run a check of one of its samplers."""
+
+import os
+
+from samplerspec.checks.result import Result
+from samplerspec.contract.discovery import BrokenSource, addressed, distinct
+from samplerspec.contract.sampler import Sampler
+from samplerspec.contract.sources import is_file, split
+from samplerspec.report.records import SamplerInfo
+from samplerspec.run.errors import WorkerError
+from samplerspec.run.job import checks_of, describe, run_check, versions
+
+_FOLDER = os.getcwd()
+_samplers: dict[str, Sampler] = {}
+
+
+def load(source: str) -> tuple[str, list[SamplerInfo], dict[str, str]]:
+    """Import a source. Gives its real path or name, its samplers, and the suite's versions."""
+    place, _ = split(source)
+    os.chdir(_FOLDER)  # an adapter may have left it
+    home = os.path.realpath(place) if is_file(place) else place
+    try:
+        addresses = addressed(source)
+    except BrokenSource as error:
+        raise WorkerError(error.event) from error
+    _samplers.update({s.name: s for s in distinct([*_samplers.values(), *addresses])})
+    return home, [describe(sampler, address) for sampler, address in addresses.items()], versions()
+
+
+def check(name: str, id: str, seed: int, profile: str) -> Result:
+    """Run one check of a sampler that `load` has found."""
+    (wanted,) = (each for each in checks_of(_samplers[name]) if each.id == id)
+    return run_check(_samplers[name], wanted, seed, profile)

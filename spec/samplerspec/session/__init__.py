@@ -1,1 +1,0 @@
-"""What every front shares: choosing checks, running one, and excusing expected failures."""
