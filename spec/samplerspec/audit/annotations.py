@@ -27,6 +27,8 @@ class Declaration:
 
 @dataclass
 class Annotations:
+    """What a document's annotations found, declared and excused."""
+
     findings: list[Finding] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     excused: list[Place] = field(default_factory=list)  # lines of prose that are wrong on purpose

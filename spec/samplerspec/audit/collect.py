@@ -15,6 +15,8 @@ _SCRATCH = pytest.StashKey[Path | None]()
 
 
 class DocumentItem(pytest.Item):
+    """The test of one document, which fails if its audit finds an error."""
+
     def __init__(self, *, document: Path, **kwargs: Any) -> None:
         super().__init__(path=document.resolve(), **kwargs)
         self.document = document

@@ -22,6 +22,8 @@ START = Place(0, 1)
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that the audit says. `rule` is a stable id, such as `output.stale`."""
+
     place: Place
     severity: Severity
     rule: str
@@ -44,6 +46,8 @@ class Passage:
 
 @dataclass
 class Listing:
+    """A block of Python, with the output that the document shows for it."""
+
     place: Place
     code: str
     executable: bool = False  # its format promises that it runs, so it is no mere illustration
@@ -61,6 +65,8 @@ class Listing:
 
 @dataclass
 class Document:
+    """A file's prose, listings and comments, each in its order."""
+
     path: Path
     prose: list[Passage] = field(default_factory=list)
     listings: list[Listing] = field(default_factory=list)

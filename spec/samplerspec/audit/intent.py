@@ -37,10 +37,12 @@ def _says(pattern: str, text: str) -> bool:
 
 
 def deliberate(text: str) -> bool:
+    """Whether the text says that something is done on purpose."""
     return _says(_DELIBERATE, text)
 
 
 def mentions_mistake(text: str) -> bool:
+    """Whether the text speaks of anything wrong, meant or not."""
     return _says(f"{_WRONG}|{_EXHIBIT}", text)
 
 

@@ -29,6 +29,8 @@ _MASK = "\0"
 
 @dataclass(frozen=True)
 class Anchor:
+    """One print of a claim's value, as checksums of the text before, in and after it."""
+
     claim: str
     key: str
     line: int  # in the catalogued edition
@@ -43,6 +45,7 @@ class Anchor:
 
 @cache
 def anchors_of(chapter: str) -> list[Anchor]:
+    """The stored anchors of a chapter, such as `ch06`."""
     return [Anchor(*fields) for fields in json.loads(_FILE.read_text(encoding="utf-8"))[chapter]]
 
 
@@ -120,6 +123,7 @@ def _spans(text: Text, value: Value, line: int) -> list[tuple[int, int, str]]:
 
 
 def make_anchors(path: Path) -> Iterator[Anchor]:
+    """An anchor for each catalogued print in the chapter that the file is named for."""
     text = Text(read(path))
     for entry in catalogue().values():
         for value in entry.values:

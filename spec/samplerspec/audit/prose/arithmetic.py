@@ -18,9 +18,16 @@ _READINGS = [
 ]
 _CONVERSIONS = [10.0**n for n in (2, 3, 6, 9, 12)] + [60, 3600, 2**10, 2**20, 2**30, 180 / math.pi]
 _ORDER: list[Severity | None] = [None, "warning", "error"]
+_SENTENCE = 120  # characters on each side, in which the text may call an equation wrong
+_PRECISE = 3  # figures. A number with fewer may be meant only roughly
+_ROUGH = {1: 0.25, 2: 0.05, _PRECISE: 0.01}  # by its figures, how far a number after ≈ may be off
+_OVERCLAIMED = 0.15  # a relative error that rounded operands do not excuse in a finer result
+_CONVERTED = 0.01  # the relative error of a rounded factor between units, as 57.3 for a radian
+_UNDER_ONE = 0.999  # of the last digit: cutting a number short loses less than a whole one
 
 
 def check_arithmetic(passage: Passage) -> Iterator[Finding]:
+    """A finding for each equation of numbers that is wrong under every reading."""
     if not any(sign in passage.text for sign in ("=", "≈", "≃", "≅", "≒", "＝", "approx", "simeq")):
         return
     written = Passage(passage.place, plain(passage.text))
@@ -34,7 +41,7 @@ def check_arithmetic(passage: Passage) -> Iterator[Finding]:
         if not (severity := _mildest(equation)) or _is_range(equation):
             continue
         first, last = sorted([equation.left[0].start, equation.right[0].start])
-        sentence = text[max(first - 120, 0) : last + 120]
+        sentence = text[max(first - _SENTENCE, 0) : last + _SENTENCE]
         meant = intent.mentions_mistake(sentence) or (
             intent.counts_otherwise(sentence) and not _decimals(equation.left, Reading())
         )
@@ -97,24 +104,23 @@ def _judge(equation: Equation, reading: Reading, left: float, right: float) -> S
     slack = 1e-12 * size + _slack(equation, reading, result, left)
     if gap <= slack or (equation.unit_follows and _converted(left, right, slack)):
         return None
-    if "%" in equation.left[-1].text and "".join(t.text for t in equation.left[-2:-1]) in (
-        "+",
-        "-",
-    ):
+    added = any(token.text in ("+", "-") for token in equation.left[-2:-1])
+    if added and "%" in equation.left[-1].text:
         return None  # as in 50 + 10% = 55
     if result and "%" in result.text and abs(left - 100 * right) <= 100 * slack:
         return None  # as in 3/4 × 100 = 75%
     if gap <= slack + _spread(equation.left, reading, left):
         # Rounded operands explain it, unless the result claims more figures than they have.
         coarsest = min(n.figures for n in _decimals(equation.left, reading).values())
-        overclaims = result is not None and coarsest < min(result.figures, 3)
-        return "error" if overclaims and gap > 0.15 * size else None
+        overclaims = result is not None and coarsest < min(result.figures, _PRECISE)
+        return "error" if overclaims and gap > _OVERCLAIMED * size else None
     if not equation.approximate:
         return "error"
     if result is None or result.value == 0:
-        return "warning" if gap > 0.25 * size and result is None else None
-    rough = {1: 0.25, 2: 0.05}.get(result.figures, 0.01)
-    return "error" if gap > rough * size else "warning" if result.figures > 2 else None
+        return "warning" if gap > _ROUGH[1] * size and result is None else None
+    if gap > _ROUGH.get(result.figures, _ROUGH[_PRECISE]) * size:
+        return "error"
+    return "warning" if result.figures >= _PRECISE else None
 
 
 def _slack(equation: Equation, reading: Reading, result: Number | None, left: float) -> float:
@@ -122,18 +128,20 @@ def _slack(equation: Equation, reading: Reading, result: Number | None, left: fl
     if result is None:
         return _spread(equation.right, reading, evaluate(equation.right, reading) or 0.0)
     if not result.whole:
+        if result.figures >= _PRECISE:
+            return result.unit
         cut_short = abs(left) > abs(result.value)
-        return result.unit * (1 if result.figures > 2 else 0.999 if cut_short else 0.5)
+        return result.unit * (_UNDER_ONE if cut_short else 0.5)
     exact = (left / result.unit) % 1 == 0 and not _decimals(equation.left, reading)
     if exact and not equation.approximate:
         return 0.0
     zeros = len(f"{result.value / result.unit:.0f}") - max(result.figures, 1)
-    return float(max(result.unit * 0.999, result.unit * 10.0**zeros / 2))
+    return float(max(result.unit * _UNDER_ONE, result.unit * 10.0**zeros / 2))
 
 
 def _converted(left: float, right: float, slack: float) -> bool:
     factors = [factor**way for factor in _CONVERSIONS for way in (1, -1)]
-    return any(abs(left * factor - right) <= slack + 0.01 * abs(right) for factor in factors)
+    return any(abs(left * factor - right) <= slack + _CONVERTED * abs(right) for factor in factors)
 
 
 def _decimals(side: list[Token], reading: Reading) -> dict[int, Number]:

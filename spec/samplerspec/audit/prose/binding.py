@@ -23,6 +23,8 @@ def _underdamped_variance(axis: int) -> Callable[..., float]:
     return variance
 
 
+_HALF = 0.5000001  # of the last digit, so that a tie may be rounded either way
+
 LAWS: dict[str, Callable[..., float]] = {
     "temperature": lambda step, noise: noise**2 / (2 * step),
     "overdamped_variance": _overdamped_variance,
@@ -32,6 +34,7 @@ LAWS: dict[str, Callable[..., float]] = {
 
 
 def check_binding(document: Document, place: Place | None, directive: str) -> list[Finding]:
+    """Judge `NUMBER = FORMULA [± MARGIN]`. Raises UsageError if it cannot be used."""
     left, _, right = directive.partition("=")
     formula, *margin = re.split(r"±|\+-", right, maxsplit=1)
     numbers = list(numbers_in(left.strip()))
@@ -43,7 +46,7 @@ def check_binding(document: Document, place: Place | None, directive: str) -> li
         raise UsageError(
             f"{number.text} is no longer there; the formula gives {shown(exact, number)}"
         )
-    if abs(number.value - exact) <= number.unit * 0.5000001 + sum(map(_value, margin)):
+    if abs(number.value - exact) <= number.unit * _HALF + sum(map(_value, margin)):
         return []
     message = f"{number.text} should be {shown(exact, number)}, by {formula.strip()}"
     return [Finding(found, "error", "annotation.value", message)]

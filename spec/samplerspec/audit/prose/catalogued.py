@@ -13,25 +13,28 @@ from samplerspec.claims.catalogue import Value, catalogue
 from samplerspec.claims.text import judge_value
 from samplerspec.errors import UsageError
 
+_LEAST_FOUND = 0.05  # of a chapter's anchors. Another text matches a few by chance
+
 
 def _value(claim: str, key: str) -> Value:
-    values = (
-        {value.key: value for value in catalogue()[claim].values} if claim in catalogue() else {}
-    )
+    entry = catalogue().get(claim)
+    values = {value.key: value for value in entry.values} if entry else {}
     if key not in values:
         raise UsageError(f"no claim {claim} has a value {key}; `samplerspec claims` lists them")
     return values[key]
 
 
 def exact_value(claim: str, key: str) -> float:
+    """What theory gives for a claim's value. Raises UsageError if there is no such value."""
     return judge_value(claim, _value(claim, key)).exact
 
 
 def check_claims(document: Document, chapter: str) -> Iterator[Finding]:
+    """Findings on a chapter's values that are off or gone, and on numbers that no claim covers."""
     text, anchors = Text(document), anchors_of(chapter)
     places = {anchor: text.find(anchor) for anchor in anchors}
     found = {anchor: at for anchor, at in places.items() if at is not None}
-    if len(found) < len(anchors) / 20:
+    if len(found) < _LEAST_FOUND * len(anchors):
         raise UsageError(f"it does not look like {chapter}; check the chapter given to --claims")
     for anchor, at in found.items():
         now = text.printed(at, anchor.length) if anchor.printed else ""
@@ -59,7 +62,9 @@ def _judge(anchor: Anchor, now: str, place: Place) -> Iterator[Finding]:
     if judgement.text == "ok":
         return
     said = now or f"the wording, read as {value.number},"
-    exact = f"{judgement.exact:.5g}" + f" ± {judgement.error:.2g}" * bool(judgement.error)
+    exact = f"{judgement.exact:.5g}"
+    if judgement.error:
+        exact += f" ± {judgement.error:.2g}"
     unit = f" {value.unit}" if value.unit else ""
     message = f"{said} stands for {anchor.key} of {anchor.claim}, which is {exact}{unit}"
     if judgement.text == "wrong":
@@ -79,8 +84,10 @@ def _converted(was: str, now: str, catalogued: Decimal) -> Decimal | None:
     if [number.text for number in numbers] == [now] and isclose(power, round(power), abs_tol=1e-9):
         digits = Decimal(round(new / numbers[0].unit)).scaleb(round(log10(numbers[0].unit) + power))
         return -digits if old * float(catalogued) < 0 else digits
-    inverse = isclose(old * float(catalogued), 1, rel_tol=0.01) and new
-    number = 1 / new if inverse else new * float(catalogued) / old if old else new
+    if new and isclose(old * float(catalogued), 1, rel_tol=0.01):  # printed as "1 in N"
+        number = 1 / new
+    else:
+        number = new * float(catalogued) / old if old else new
     return Decimal(f"{number:.{max(len(catalogued.as_tuple().digits), 2) - 1}e}")
 
 

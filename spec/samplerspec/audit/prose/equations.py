@@ -23,6 +23,8 @@ _VERBAL_SIGNS = "乘除加减以的倍之의"
 
 @dataclass(frozen=True)
 class Equation:
+    """Two sides of arithmetic. A unit that follows may have converted the right one."""
+
     left: list[Token]
     right: list[Token]
     approximate: bool
@@ -30,6 +32,7 @@ class Equation:
 
 
 def equations_in(text: str) -> Iterator[Equation]:
+    """Each equation of numbers alone, in text that `notation.plain` has made."""
     tokens = list(_with_line_ends(tokens_in(text), text))
     for at, token in enumerate(tokens):
         if token.kind != "relation":

@@ -26,11 +26,13 @@ _TOKEN = re.compile(
     r"|(?P<word>log(?:₂|₁₀|2|10)(?=[ (])|π|[A-Za-zÀ-ÖØ-öø-ɏΑ-οΡ-Ωρ-ωЀ-ӿ_]+)"
     r"|\*\*|[<>!=:]=|\S"
 )
-MOST_TOKENS = 200
+MOST_TOKENS = 200  # of a formula: more than anyone writes, and it keeps the search linear
 
 
 @dataclass(frozen=True)
 class Token:
+    """A piece of text, with each sign in one spelling. A number keeps its `match`."""
+
     kind: Kind
     text: str
     start: int
@@ -43,6 +45,7 @@ class Token:
 
 
 def tokens_in(text: str) -> list[Token]:
+    """All of the text but its white space, as tokens."""
     tokens, at = [], 0
     while found := _TOKEN.search(text, at):
         number = NUMBER.match(text, found.start())
@@ -70,7 +73,9 @@ def _kind(text: str, word: bool) -> Kind:
         return "relation"
     if text in ("+", "-", "*", "/", "^"):
         return "operator"
-    return "bracket" if text in ("(", ")") else "word" if word else "mark"
+    if text in ("(", ")"):
+        return "bracket"
+    return "word" if word else "mark"
 
 
 @dataclass(frozen=True)

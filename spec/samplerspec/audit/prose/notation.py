@@ -41,6 +41,7 @@ _CONTEXT.add_context_category(
 
 
 def plain(text: str) -> str:
+    """The text with its LaTeX written as plain arithmetic, on the same lines."""
     if not re.search(r"[\\$]", text):
         return text
     escaped = re.sub(r"(?<!\\)%", r"\\%", text)  # the readers have taken out the comments

@@ -24,6 +24,8 @@ _SIGN = re.compile(r"(?<![0-9A-Za-z)\]Α-ω²³])[-−]\Z")
 
 @dataclass(frozen=True)
 class Number:
+    """A number as printed, from the offset `start` of its text."""
+
     text: str
     start: int
     value: float
@@ -45,7 +47,9 @@ def number_from(match: re.Match[str], decimal_comma: bool = False) -> Number:
     head, mark, decimals = digits.replace(",", ".").rpartition(".")
     head, decimals = (head.replace(".", ""), decimals) if mark else (digits, "")
     power = int((match["e"] or match["power"] or "0").translate(SUPERSCRIPTS).strip("^(){}"))
-    power += sum(_MYRIADS[sign] for sign in match["myriad"] or "") - 2 * bool(match["percent"])
+    power += sum(_MYRIADS[sign] for sign in match["myriad"] or "")
+    if match["percent"]:
+        power -= 2
     figures = (head + decimals if decimals else head.rstrip("0")).lstrip("0")
     value, unit = float(f"0{head}.{decimals}e{power}"), float(f"1e{power - len(decimals)}")
     return Number(match[0], match.start(), value, unit, len(figures), not decimals)

@@ -17,6 +17,7 @@ FORMATS = {
     **dict.fromkeys([".html", ".htm"], "html"),
     ".txt": "plain",
 }
+_TEXT_MEGABYTES = 5  # more than a whole book; a larger file is data
 _MEGABYTES = {"notebook": 50, "html": 20}  # these two embed their pictures
 _GENERATED = {"_build", "node_modules", "site-packages", "__pycache__"}
 
@@ -31,7 +32,8 @@ def documents_in(path: Path) -> Iterator[Path]:
         yield from (file for file in found if file.suffix.lower() in FORMATS)
 
 
-def read_text(path: Path, megabytes: int = 5) -> str:
+def read_text(path: Path, megabytes: int = _TEXT_MEGABYTES) -> str:
+    """A file's UTF-8 text. Raises UsageError, with the mend, if it is missing or unfit."""
     try:
         if not path.is_file():
             raise UsageError("there is no such file")
@@ -48,10 +50,11 @@ def read_text(path: Path, megabytes: int = 5) -> str:
 
 
 def read(path: Path) -> Document:
+    """The document in a file, by its suffix. Raises UsageError if it cannot be read."""
     form = FORMATS.get(path.suffix.lower())
     if form is None and path.exists():
         raise UsageError(f"its format is unknown; use one of {', '.join(FORMATS)}")
-    text = read_text(path, _MEGABYTES.get(form or "", 5))
+    text = read_text(path, _MEGABYTES.get(form or "", _TEXT_MEGABYTES))
     document = Document(path)
     try:
         import_module(f"{__name__}.{form}").read(document, text)

@@ -10,10 +10,12 @@ from samplerspec.audit.document import Document, Listing, Passage, Place
 _PYTHON = re.compile(r"i?py(thon)?[23]?|pycon|python-repl|doctest|numpy")
 _OUTPUT = re.compile(r"|text|txt|none|output|out|plain(text)?|console|stdout|result|default")
 _LONGEST_LEAD_IN = 200  # characters between a listing and its output, as in "This prints:"
+_RECENT = 20  # listings whose names a block may carry on from; more would make reading quadratic
 _STATEMENTS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.For, ast.While)
 
 
 def parse(code: str) -> ast.Module | None:
+    """The code's tree, or None if it is not Python."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(code)
@@ -38,7 +40,7 @@ def carries_on(document: Document, code: str, literals: bool = False) -> bool:
         return False
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
     used = {n.id for n in names} - {n.id for n in names if isinstance(n.ctx, ast.Store)}
-    earlier = set(re.findall(r"\w+", " ".join(each.code for each in document.listings[-20:])))
+    earlier = set(re.findall(r"\w+", " ".join(each.code for each in document.listings[-_RECENT:])))
     called = any(isinstance(node, ast.Call) for node in ast.walk(tree))
     return used - {"len", "range", "abs"} <= earlier - {"array"} and (
         called or (literals and not used)
@@ -105,6 +107,7 @@ def read_comments(document: Document, listing: Listing) -> None:
 
 
 def add_paragraphs(document: Document, passage: Passage) -> None:
+    """File the passage as prose, split at its blank lines."""
     place, seen = passage.place, 0
     for paragraph in re.finditer(r"(?m)^[^\S\n]*\S.*(?:\n[^\S\n]*\S.*)*", passage.text):
         place = place.down(passage.text.count("\n", seen, paragraph.start()))

@@ -17,6 +17,7 @@ _MARKS = {"sup": ("^(", ")"), "sub": ("_(", ")")}
 
 
 def read(document: Document, text: str) -> None:
+    """Fill the document from HTML."""
     add_html(document, START, text)
 
 
@@ -28,6 +29,7 @@ def inline_text(text: str) -> str:
 
 
 def add_html(document: Document, start: Place, text: str) -> None:
+    """Add a piece of HTML that begins at `start`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             soup = BeautifulSoup(text, "html.parser", preserve_whitespace_tags={"[document]"})

@@ -15,6 +15,7 @@ _ARGUMENTS = re.compile(r"[ \t]*(\[[^\]]*\])?[ \t]*(?:\{(\w+)\})?")
 
 
 def read(document: Document, text: str) -> None:
+    """Fill the document from LaTeX."""
     place, position, prose = START, 0, [""]
     opened = START
     while match := _UNPARSED.search(text, position):
@@ -40,6 +41,7 @@ def _add_verbatim(document: Document, block: Passage, environment: str) -> None:
     arguments = _ARGUMENTS.match(block.text)
     assert arguments  # every part of the pattern is optional
     option = re.search(r"language\s*=\s*\{?(\w*)", arguments[1] or "")
-    language = arguments[2] or (option[1] if option else "python" * environment.startswith("py"))
+    implied = "python" if environment.startswith("py") else ""
+    language = arguments[2] or (option[1] if option else implied)
     if environment != "comment":
         add_block(document, block.at(arguments.end()), block.text[arguments.end() :], language)

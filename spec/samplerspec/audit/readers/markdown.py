@@ -18,10 +18,12 @@ _LISTINGS = (*_CELLS, "code-block", "code", "sourcecode")
 
 
 def read(document: Document, text: str) -> None:
+    """Fill the document from Markdown, without its front matter."""
     add_markdown(document, START, _FRONT_MATTER.sub(_blank, text))
 
 
 def add_markdown(document: Document, start: Place, text: str) -> None:
+    """Add a piece of Markdown that begins at `start`."""
     for token in _PARSER.parse(text):
         place = start.down(token.map[0] if token.map else 0)
         if token.type == "fence":
@@ -55,7 +57,8 @@ def _add_fence(document: Document, place: Place, body: str, info: str) -> None:
     language, executable, options = words[0], braced, info
     if braced and language in _LISTINGS:
         executable = language in _CELLS
-        language = words[1] if words[1:] else "python" if executable else ""
+        implied = "python" if executable else ""
+        language = words[1] if words[1:] else implied
         options += "".join(_OPTIONS.findall(body))
         body = _OPTIONS.sub(_blank, body)
     elif language == "math":

@@ -11,6 +11,7 @@ from samplerspec.errors import UsageError
 
 
 def read(document: Document, text: str) -> None:
+    """Fill the document from a notebook's JSON. Raises UsageError if that is not valid."""
     try:
         with warnings.catch_warnings(action="ignore"):
             notebook = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]

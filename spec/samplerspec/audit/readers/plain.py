@@ -21,6 +21,7 @@ _LONGEST_BRACKET = 40  # unindented lines that one open bracket or string may sp
 
 
 def read(document: Document, text: str) -> None:
+    """Fill the document from plain text, in which any run of Python lines is a listing."""
     lines = text.split("\n")
     prose_from = at = 0
     while at < len(lines):

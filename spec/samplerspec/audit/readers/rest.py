@@ -17,6 +17,7 @@ _CELLS = ("testcode", "testsetup", "jupyter-execute", "plot", "ipython", "doctes
 
 
 def read(document: Document, text: str) -> None:
+    """Fill the document from reStructuredText."""
     _add_rest(document, START, text.expandtabs())
 
 

@@ -26,6 +26,7 @@ _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 
 @contextmanager
 def scratch_folder(wanted: bool) -> Iterator[Path | None]:
+    """A temporary folder for a whole audit, or None if no code is to be run."""
     if not wanted:
         yield None
         return

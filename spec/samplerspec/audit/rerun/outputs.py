@@ -17,10 +17,15 @@ _INCIDENTAL = re.compile(
     r"|np\.(?:float|int)\d+|np\.(?=True|False)|\barray\b|dtype=\w+|shape=\([\d, ]*\)"
 )
 _TRUTH = {"True": 1.0, "False": 0.0}
+_HALF = 0.501  # of the last digit: the stored number may be the fresh one rounded, either way
+ROUNDING_ERROR = 1e-7  # of single precision, by which sums differ between machines
+_ZERO = 1e-13  # what double precision leaves of a difference that should vanish
 
 
 @dataclass(frozen=True)
 class Value:
+    """A number or a truth value, as an output prints it."""
+
     text: str
 
     @property
@@ -40,8 +45,7 @@ class Value:
         a, b = self.number, fresh.number
         if not (math.isfinite(a) and math.isfinite(b)):
             return a == b or (math.isnan(a) and math.isnan(b))
-        # The stored number may be the fresh one rounded, and sums round differently by machine.
-        return abs(a - b) <= 0.501 * self.unit + 1e-7 * abs(b) + 1e-13
+        return abs(a - b) <= _HALF * self.unit + ROUNDING_ERROR * abs(b) + _ZERO
 
 
 def _split(line: str) -> tuple[str, list[Value]]:
@@ -77,4 +81,5 @@ def aligned(stored: list[Passage], printed: str) -> list[tuple[Passage, Value, V
 
 
 def differs(listing: Listing, printed: str) -> bool:
+    """Whether any number that the listing has stored is another one in `printed`."""
     return any(new and not old.agrees(new) for _, old, new in aligned(listing.output, printed))

@@ -11,7 +11,9 @@ from samplerspec.audit.rerun.outputs import differs
 from samplerspec.audit.rerun.seeds import AS_WRITTEN, MovedSeeds
 from samplerspec.audit.rerun.session import Crash, Outcome, Session
 
-_RUNS_TO_CONFIRM, _RUNS_TO_ACCUSE = 10, 26
+_RUNS_TO_CONFIRM = 10  # enough to show a lucky seed
+_RUNS_TO_ACCUSE = 26  # an error needs a spread that is known well
+_FIRST_GUESS = 4  # times the first run's seconds: fewer repeats than this would show nothing
 
 
 def runs(document: Document, limits: Limits, copy: FolderCopy) -> Iterator[tuple[int, Outcome]]:
@@ -36,7 +38,7 @@ def runs(document: Document, limits: Limits, copy: FolderCopy) -> Iterator[tuple
         # A slow document is spared all repeats, unless it takes them to judge a difference.
         least = AS_WRITTEN + 1 if wanted == _RUNS_TO_ACCUSE else 0
         spent = monotonic() - started
-        ahead = spent / (run - 1) if run > 1 else cost * 4
+        ahead = spent / (run - 1) if run > 1 else cost * _FIRST_GUESS
         if run >= least and spent + ahead > limits.repeats:
             return
 
@@ -52,7 +54,9 @@ def _plan(document: Document, outcomes: list[Outcome]) -> tuple[int, int]:
     needed = max(doubtful + noisy, default=0)
     if any(outcomes[n - 1].random and not outcomes[n - 1].crashes for n in changed):
         return _RUNS_TO_ACCUSE, needed
-    return (_RUNS_TO_CONFIRM if noisy else AS_WRITTEN + 1 if doubtful else 1), needed
+    if noisy:
+        return _RUNS_TO_CONFIRM, needed
+    return (AS_WRITTEN + 1 if doubtful else 1), needed
 
 
 def _may_be_chance(crash: Crash) -> bool:

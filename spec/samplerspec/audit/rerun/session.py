@@ -18,12 +18,14 @@ from unittest.mock import MagicMock
 from samplerspec.audit.document import Listing
 from samplerspec.audit.readers.blocks import parse
 
-_LONGEST_OUTPUT = 2**18
+_LONGEST_OUTPUT = 2**18  # characters kept of a listing that prints without end
 _TIMING = re.compile(r"(?m)^(\s*)%%?(?:time|capture)\b(?:(?<=capture).*| *)")
 
 
 @dataclass(frozen=True)
 class Crash:
+    """An exception that one statement of a listing raised."""
+
     line: int  # of the listing, from 0
     kinds: tuple[str, ...]  # the exception's class and its bases
     message: str
@@ -79,6 +81,8 @@ def _stand_in_for_progress_bars() -> None:
 
 
 class Session:
+    """A fresh `__main__`, in which each statement may take `seconds`."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         sys.modules["__main__"] = module = ModuleType("__main__")

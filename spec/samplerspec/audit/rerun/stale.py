@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from samplerspec.audit.document import Finding, Listing, Passage, Severity
-from samplerspec.audit.rerun.outputs import Value, aligned
+from samplerspec.audit.rerun.outputs import ROUNDING_ERROR, Value, aligned
 from samplerspec.audit.rerun.seeds import AS_WRITTEN
 from samplerspec.audit.rerun.session import Outcome
 
@@ -19,7 +19,15 @@ _MACHINE = re.compile(r"__version__|\b(sys|os|platform)\.\w|cpu_count|\b(id|hash
 _OTHER_GENERATORS = re.compile(
     r"\b(torch|jax|tensorflow|numba|secrets|pymc3?|PCG64|Philox|SFC64|MT19937|SeedSequence)\b|random\.Random\(|random_state"
 )
-_ROUNDING_ERROR = 1e-7
+# How rarely another seed must give such a number, for it to be...
+_STALE = 1e-6  # an error, with no seed to go by
+_SUSPECT = 1e-3  # a warning; or an error, if the author's own seed does not give it either
+_LUCKY = 1e-4  # the work of a lucky seed
+_FEWEST_SEEDS = 3  # from which a spread can be judged
+_HUGE = 1e150  # the square of a larger number overflows
+_DRIFT = 1e-5  # a relative difference that another release of a library may make
+_NOISY_DIGITS = 3  # units of the last digit: with a wider spread, that digit is the seed's
+_MOST_NAMED = 3  # numbers in one finding
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class _Position:
         from scipy.special import stdtrit
 
         stored, others = self.stored.number, self.others
-        if len(others) < 3 or not all(abs(x) < 1e150 for x in [stored, *others]):
+        if len(others) < _FEWEST_SEEDS or not _moderate([stored, *others]):
             return False
         reach = -stdtrit(len(others) - 1, chance / 2) * math.sqrt(1 + 1 / len(others))
         if abs(stored - fmean(others)) <= reach * stdev(others) + 2 * self.stored.unit:
@@ -64,7 +72,7 @@ class _Position:
         return bool(abs(math.log(stored) - fmean(logs)) > reach * stdev(logs))
 
     def noise(self) -> str:
-        if len(self.others) < 2 or not all(abs(x) < 1e150 for x in self.others):
+        if len(self.others) < 2 or not _moderate(self.others):
             return "it varies from run to run"
         spread = f"{fmean(self.others):.4g} ± {stdev(self.others):.2g}"
         return f"{len(self.others)} other seeds give {spread}"
@@ -82,8 +90,8 @@ def check_output(
         if verdict := _judge(position, listing, runs[0], code, quoted):
             verdicts.setdefault(verdict[:2], []).append((position.line, verdict[2]))
     for (severity, rule), found in verdicts.items():
-        more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
-        message = "; ".join(text for _, text in found[:3]) + more
+        more = f"; and {len(found) - _MOST_NAMED} more" if found[_MOST_NAMED:] else ""
+        message = "; ".join(text for _, text in found[:_MOST_NAMED]) + more
         yield Finding(found[0][0].place, severity, rule, message)
 
 
@@ -101,31 +109,41 @@ def _judge(
         return _luck(at, quoted) if at.seeded else None
     differs = f"for the stored {stored} it prints {at.fresh[0].text}"
     doubtful = bool(_MACHINE.search(listing.code) or (_CLOCK.search(listing.code) and at.varies))
-    doubtful |= max(abs(at.stored.number), abs(at.fresh[0].number)) < _ROUNDING_ERROR
+    doubtful |= max(abs(at.stored.number), abs(at.fresh[0].number)) < ROUNDING_ERROR
     if at.varies:
-        # The author's own seed not giving the number is evidence already.
-        if at.beyond(1e-3 / at.company if at.seeded else 1e-6) and not doubtful:
+        if at.beyond(_SUSPECT / at.company if at.seeded else _STALE) and not doubtful:
             return "error", "output.stale", f"{differs} ({at.noise()})"
-        if at.seeded or at.beyond(1e-3):
+        if at.seeded or at.beyond(_SUSPECT):
             return "warning", "output.stale", f"{differs}, which noise may explain ({at.noise()})"
         return None
-    gap = abs(at.stored.number - at.fresh[0].number)
-    # A rounded or counted random quantity can come out the same in every run but the author's.
-    # The fewer the runs, the wider the noise that may have hidden from them.
-    hidden = 3 if len(at.fresh) > 8 else 50 if len(at.fresh) > AS_WRITTEN + 1 else 500
-    doubtful |= first.random and (gap <= hidden * at.stored.unit or len(at.fresh) <= AS_WRITTEN)
-    doubtful |= bool(_OTHER_GENERATORS.search(code)) or gap <= 1e-5 * abs(at.stored.number)
+    gap, runs = abs(at.stored.number - at.fresh[0].number), len(at.fresh)
+    doubtful |= first.random and (gap <= _hidden_noise(runs) * at.stored.unit or runs <= AS_WRITTEN)
+    doubtful |= bool(_OTHER_GENERATORS.search(code)) or gap <= _DRIFT * abs(at.stored.number)
     doubtful |= at.stored.unit < 1 and gap <= 1.001 * at.stored.unit  # cut short, not rounded
     return "warning" if doubtful else "error", "output.stale", differs
 
 
+def _hidden_noise(runs: int) -> float:
+    """How much noise, in units of the last digit, may hide from runs that all print the same.
+
+    A rounded or counted random quantity can come out the same in every run but the author's.
+    """
+    if runs <= AS_WRITTEN + 1:
+        return 500
+    return 50 if runs <= 8 else 3
+
+
+def _moderate(numbers: list[float]) -> bool:
+    return all(abs(number) < _HUGE for number in numbers)
+
+
 def _luck(at: _Position, quoted: set[str]) -> tuple[Severity, str, str] | None:
     stored = at.stored.text
-    if not at.varies or len(at.others) < 3 or not all(abs(x) < 1e150 for x in at.others):
+    if not at.varies or len(at.others) < _FEWEST_SEEDS or not _moderate(at.others):
         return None
-    if at.beyond(1e-4):
+    if at.beyond(_LUCKY):
         return "warning", "output.lucky-seed", f"{stored} comes from a lucky seed: {at.noise()}"
-    if stored.lstrip("+-−") in quoted and stdev(at.others) > 3 * at.stored.unit:
+    if stored.lstrip("+-−") in quoted and stdev(at.others) > _NOISY_DIGITS * at.stored.unit:
         message = f"the text quotes {stored}, whose last digits belong to the seed: {at.noise()}"
         return "note", "output.lucky-seed", message
     return None

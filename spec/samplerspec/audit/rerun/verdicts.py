@@ -28,9 +28,10 @@ _EXERCISE = re.compile(
 
 
 def check_listings(document: Document, copy: FolderCopy, limits: Limits) -> list[Finding]:
+    """Run the listings in a worker and judge them. Crashes that follow another are said once."""
     findings = list(_findings(document, copy, limits))
     echoes = [finding for finding in findings if _KNOCK_ON in finding.message]
-    more = f", as do {len(echoes) - 1} later listing(s)" * (len(echoes) > 1)
+    more = f", as do {len(echoes) - 1} later listing(s)" if len(echoes) > 1 else ""
     own = [finding for finding in findings if _KNOCK_ON not in finding.message]
     return own + [replace(first, message=first.message + more) for first in echoes[:1]]
 
@@ -84,7 +85,7 @@ def _crash_finding(
     if "KeyboardInterrupt" in crash.kinds:
         return Finding(place, "warning", "listing.unchecked", "the listing ran out of time")
     message = f"the listing raises {crash.kinds[0]}: {crash.message}"
-    return Finding(place, severity, "listing.crash", message + f" ({reason})" * bool(reason))
+    return Finding(place, severity, "listing.crash", f"{message} ({reason})" if reason else message)
 
 
 def _blame(
