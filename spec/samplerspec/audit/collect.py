@@ -25,14 +25,11 @@ class DocumentItem(pytest.Item):
         try:
             findings = in_order(examine(self.path, self.config.stash[_SCRATCH]))
         except UsageError as error:
-            raise pytest.fail.Exception(
-                f"{self.document} was not audited: {error}", False
-            ) from None
-        if any(finding.severity == "error" for finding in findings):
-            pytest.fail(
-                "\n".join(describe(self.document, each) for each in findings), pytrace=False
-            )
+            message = f"{self.document} was not audited: {error}"
+            raise pytest.fail.Exception(message, pytrace=False) from None
         notes = "\n".join(describe(self.document, each) for each in findings)
+        if any(finding.severity == "error" for finding in findings):
+            pytest.fail(notes, pytrace=False)
         self.add_report_section("call", "audit", notes)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
@@ -20,8 +20,7 @@ from samplerspec.report.words import printable
 from samplerspec.run.signals import interruptible
 
 CHAPTERS = ("ch06", "ch14", "ch14t")
-
-_Ending = Literal["audited", "unreadable", "interrupted"]
+_NO_SANDBOX = "Running the documents' code with your own rights: this is no sandbox."
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class FileFinding:
     message: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class AuditRun:
     """The JSON of `audit`."""
 
@@ -56,50 +55,42 @@ def audit_command(paths: list[str], *, run: bool, claims: str | None, json_path:
         raise UsageError(f"there is no chapter {claims!r}; use one of {', '.join(CHAPTERS)}")
     check_outputs({AUDIT_JSON: json_path}, files)
     if run:
-        print(
-            "Running the documents' code with your own rights: this is no sandbox.", file=sys.stderr
-        )
-    records, endings = [], Counter[_Ending]()
+        print(_NO_SANDBOX, file=sys.stderr)
+    report, audited = AuditRun(schema=1, findings=[]), 0
     with scratch_folder(run) as scratch:
         for file in files:
-            findings, ending = _audit_one(file, scratch, claims)
-            endings[ending] += 1
+            findings = []
+            try:
+                with interruptible():
+                    for finding in examine(file, scratch, claims):
+                        findings.append(finding)
+                audited += 1
+            except UsageError as why:
+                message = f"it was not audited: {why}"
+                findings.append(Finding(START, "warning", "unreadable", message))
+            except KeyboardInterrupt:
+                report.interrupted = True
             for finding in in_order(findings):
                 print(describe(file, finding))
-                cell, line = finding.place
-                what = finding.severity, finding.rule, finding.message
-                records.append(FileFinding(str(file), line, cell or None, *what))
-            if ending == "interrupted":
+                report.findings.append(_in_file(file, finding))
+            if report.interrupted:
                 break
-    interrupted = bool(endings["interrupted"])
-    counts = Counter(record.severity for record in records)
+    counts = Counter(finding.severity for finding in report.findings)
     tally = ", ".join(f"{counts[severity]} {severity}(s)" for severity in get_args(Severity))
-    summary = f"{endings['audited']} of {len(files)} document(s) audited: {tally}"
-    print(f"interrupted after {summary}" if interrupted else summary)
+    summary = f"{audited} of {len(files)} document(s) audited: {tally}"
+    print(f"interrupted after {summary}" if report.interrupted else summary)
     if json_path is not None:
-        write_json(json_path, AuditRun(1, records, interrupted))
-    if interrupted:
+        write_json(json_path, report)
+    if report.interrupted:
         return INTERRUPTED
     if counts["error"]:
         return FAILED
-    return NOTHING_CHECKED if endings["unreadable"] else PASSED
+    return PASSED if audited == len(files) else NOTHING_CHECKED
 
 
-def _audit_one(
-    file: Path, scratch: Path | None, claims: str | None
-) -> tuple[list[Finding], _Ending]:
-    """What was found before the document's audit ended, and how it ended."""
-    findings = []
-    try:
-        with interruptible():
-            for finding in examine(file, scratch, claims):
-                findings.append(finding)
-    except UsageError as error:
-        findings.append(Finding(START, "warning", "unreadable", f"it was not audited: {error}"))
-        return findings, "unreadable"
-    except KeyboardInterrupt:
-        return findings, "interrupted"
-    return findings, "audited"
+def _in_file(file: Path, finding: Finding) -> FileFinding:
+    (cell, line), severity, rule, message = astuple(finding)
+    return FileFinding(str(file), line, cell or None, severity, rule, message)
 
 
 def documents(paths: list[str]) -> list[Path]:

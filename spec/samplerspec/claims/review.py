@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import msgspec
+
 from samplerspec.checks.perform import perform
 from samplerspec.checks.result import Result
 from samplerspec.claims import all_claims
@@ -62,34 +64,14 @@ def review(claim_id: str, seed: int = 0, profile: str = "default") -> ClaimRepor
     entry, claim = catalogue()[claim_id], all_claims()[claim_id]
     result = perform(claim.check, reference(claim.on) if claim.on else None, seed, profile)
     measured = {seen.key: seen.measured for seen in result.measurements}
-    return ClaimReport(
-        entry.id,
-        entry.topic,
-        entry.statement,
-        entry.setup,
-        entry.assumed,
-        entry.headline,
-        result.verdict,
-        result.message,
-        result,
-        tuple(_value(claim_id, value, measured) for value in entry.values),
-    )
+    values = [_value(claim_id, value, measured) for value in entry.values]
+    outcome = {"verdict": result.verdict, "message": result.message, "result": result}
+    return msgspec.convert(vars(entry) | outcome | {"values": values}, ClaimReport)
 
 
 def _value(claim_id: str, value: Value, measured: dict[str, float]) -> ValueReport:
-    judged = judge_value(claim_id, value)
+    """The catalogue's fields and the judgement's, where the report has one of that name."""
     seen = measured.get(value.key, measured.get(value.of or value.key))
-    return ValueReport(
-        value.key,
-        value.printed,
-        judged.exact,
-        None if value.method == "theory" else seen,
-        value.method,
-        judged.text,
-        value.at,
-        value.unit,
-        value.relation,
-        judged.excuse,
-        value.note,
-        value.headline,
-    )
+    fields = vars(value) | vars(judge_value(claim_id, value))
+    fields["measured"] = None if value.method == "theory" else seen
+    return msgspec.convert(fields, ValueReport)

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 
 from samplerspec.cli.arguments import build_parser
-from samplerspec.cli.streams import forgiving_streams
+from samplerspec.cli.streams import Forgiving
 from samplerspec.errors import UsageError
 from samplerspec.run.signals import handling_stops
 
@@ -19,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # not every terminal has Greek letters
-    with handling_stops(), forgiving_streams():
+    out, err = (stream and Forgiving(stream) for stream in (sys.stdout, sys.stderr))  # or closed
+    with handling_stops(), redirect_stdout(out), redirect_stderr(err):
         try:
             return int(import_module(f"{__name__}.{options.command}").main(options))
         except UsageError as error:

@@ -2,11 +2,13 @@
 
 import os
 from argparse import Action, ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from typing import Any
 
 from samplerspec.checks.profiles import PROFILES
 
 _SOURCE = "adapters.py, package.module or a registered name, each with an optional :sampler"
+_MACHINE = "an execnet worker: ssh=HOST, socket=HOST:PORT or popen; N*SPEC adds N of them"
 _MOST_WORKERS = 256  # more is a slip of the keyboard, and each would be a process
 _LONGEST_TIMEOUT = 10**6  # seconds, which the timers of every platform can hold
 
@@ -21,70 +23,45 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary)
+    def command(name: str, summary: str) -> Callable[..., object]:
+        return commands.add_parser(name, help=summary, description=summary).add_argument
 
-    check = command("check", "judge samplers against the laws of their kind and the claims")
-    check.add_argument("sources", nargs="+", metavar="SOURCE", help=_SOURCE)
-    _add_run_options(check)
-    check.add_argument("-x", "--exitfirst", action="store_true", help="stop at the first failure")
-    check.add_argument(
-        "-n",
-        dest="workers",
-        type=_workers,
-        default=0,
-        help="processes on this machine, or auto (default: 1)",
-    )
-    check.add_argument(
-        "--tx",
-        action="extend",
-        type=_machines,
-        default=[],
-        metavar="SPEC",
-        help="an execnet worker: ssh=HOST, socket=HOST:PORT or popen; N*SPEC adds N of them",
-    )
-    check.add_argument(
-        "--expected-failures", metavar="FILE", help='TOML lines of "sampler::check" = "reason"'
-    )
-    check.add_argument(
-        "--timeout", type=_seconds, metavar="SECONDS", help="when an import or a check has hung"
-    )
+    add = command("check", "judge samplers against the laws of their kind and the claims")
+    add("sources", nargs="+", metavar="SOURCE", help=_SOURCE)
+    _add_run_options(add)
+    add("-x", "--exitfirst", action="store_true", help="stop at the first failure")
+    add("-n", dest="workers", type=_workers, help="processes on this machine, or auto (default: 1)")
+    add("--tx", action="extend", type=_machines, default=[], metavar="SPEC", help=_MACHINE)
+    add("--expected-failures", metavar="FILE", help='TOML lines of "sampler::check" = "reason"')
+    add("--timeout", type=_seconds, metavar="SECONDS", help="when an import or a check has hung")
 
     _add_run_options(command("claims", "the chapters' numbers: printed, exact and measured"))
 
-    listing = command("list", "samplers, and the checks that each would get")
-    listing.add_argument("sources", nargs="*", metavar="SOURCE", help=_SOURCE)
+    add = command("list", "samplers, and the checks that each would get")
+    add("sources", nargs="*", metavar="SOURCE", help=_SOURCE)
 
-    report = command("report", "merge stored runs into one page, or into Markdown")
-    report.add_argument("runs", nargs="+", metavar="RUN.json", help="written by check --json")
-    report.add_argument("--html", metavar="FILE", help="write one self-contained page")
-    report.add_argument(
-        "--markdown", metavar="FILE", help="write Markdown (default: to the standard output)"
-    )
+    add = command("report", "merge stored runs into one page, or into Markdown")
+    add("runs", nargs="+", metavar="RUN.json", help="written by check --json")
+    add("--html", metavar="FILE", help="write one self-contained page")
+    add("--markdown", metavar="FILE", help="write Markdown (default: to the standard output)")
 
-    audit = command("audit", "find sampler mistakes in notes, slides, notebooks and code")
-    audit.add_argument("paths", nargs="+", metavar="PATH", help="files or folders")
-    audit.add_argument("--run", action="store_true", help="also run the documents' code")
-    audit.add_argument("--claims", metavar="CHAPTER", help="hold the text to a chapter's claims")
-    audit.add_argument("--json", metavar="FILE", help="write the findings as JSON")
+    add = command("audit", "find sampler mistakes in notes, slides, notebooks and code")
+    add("paths", nargs="+", metavar="PATH", help="files or folders")
+    add("--run", action="store_true", help="also run the documents' code")
+    add("--claims", metavar="CHAPTER", help="hold the text to a chapter's claims")
+    add("--json", metavar="FILE", help="write the findings as JSON")
     return parser
 
 
-def _add_run_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--json", metavar="FILE", help="write the results as JSON")
-    parser.add_argument("--html", metavar="FILE", help="write one self-contained page")
-    parser.add_argument(
-        "-k", dest="select", metavar="EXPR", help="only what matches, as in 'mala and not claim'"
-    )
-    parser.add_argument("-v", "--verbose", action="store_true", help="show every result")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
-    tolerances = ", ".join(f"{name} {100 * value:g}%%" for name, value in PROFILES.items())
-    parser.add_argument(
-        "--profile",
-        choices=PROFILES,
-        default="default",
-        help=f"the tolerance on temperature: {tolerances}",
-    )
+def _add_run_options(add: Callable[..., object]) -> None:
+    add("--json", metavar="FILE", help="write the results as JSON")
+    add("--html", metavar="FILE", help="write one self-contained page")
+    add("-k", dest="select", metavar="EXPR", help="only what matches, as in 'mala and not claim'")
+    add("-v", "--verbose", action="store_true", help="show every result")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    each = ", ".join(f"{name} {100 * value:g}%%" for name, value in PROFILES.items())
+    summary = f"the tolerance on temperature: {each}"
+    add("--profile", choices=PROFILES, default="default", help=summary)
 
 
 def _workers(text: str) -> int:
@@ -101,9 +78,7 @@ def _machines(text: str) -> list[str]:
     if not star or "=" in count:  # a star may also stand in a specification's value
         count, specification = "1", text
     if not (specification and count.isdecimal() and 0 < int(count) <= _MOST_WORKERS):
-        raise ArgumentTypeError(
-            f"{text!r} should be SPEC, or N*SPEC with N from 1 to {_MOST_WORKERS}"
-        )
+        raise ArgumentTypeError(f"{text!r} should be [N*]SPEC, with N from 1 to {_MOST_WORKERS}")
     return [specification] * int(count)
 
 

@@ -1,8 +1,6 @@
 """samplerspec check"""
 
 from argparse import Namespace
-from collections import defaultdict
-from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
 
@@ -13,10 +11,9 @@ from samplerspec.report.files import write_json, write_whole
 from samplerspec.report.formats import CHECK_JSON, RUNS_PAGE
 from samplerspec.report.outputs import check_outputs
 from samplerspec.report.records import IMPORT, CheckRun, SamplerInfo, standing
-from samplerspec.run.errors import WorkerError, skip_after_error
+from samplerspec.run.errors import WorkerError
 from samplerspec.run.pool import Pool, Task
 from samplerspec.run.selection import select
-from samplerspec.run.signals import interruptible
 from samplerspec.run.worker import LOCAL, worker_environment
 
 
@@ -24,7 +21,7 @@ def main(options: Namespace) -> int:
     """Judge the sources in workers, report even if stopped, and give the exit status."""
     check_outputs({RUNS_PAGE: options.html, CHECK_JSON: options.json}, [options.expected_failures])
     expected = ExpectedFailures(options.expected_failures)
-    machines = [LOCAL] * options.workers + options.tx
+    machines = [LOCAL] * (options.workers or 0) + options.tx
     run = CheckRun(seed=options.seed, profile=options.profile)
     tasks: list[Task] = []
     stopped_by = None
@@ -32,9 +29,7 @@ def main(options: Namespace) -> int:
         try:
             planned = _plan(pool, options.sources, run, expected)
             tasks = [planned[id] for id in select(options.select, list(planned))]
-            _gather(
-                tasks, pool.submit(tasks, run.seed, run.profile), run, expected, options.exitfirst
-            )
+            _gather(pool, tasks, run, expected, options.exitfirst)
         except KeyboardInterrupt:
             run.interrupted = True
         except UsageError as error:
@@ -83,35 +78,16 @@ def _plan(
 
 
 def _gather(
-    tasks: list[Task],
-    futures: list[Future[Result]],
-    run: CheckRun,
-    expected: ExpectedFailures,
-    exitfirst: bool,
+    pool: Pool, tasks: list[Task], run: CheckRun, expected: ExpectedFailures, exitfirst: bool
 ) -> None:
-    """Add the results in the catalogue's order, as one worker alone would have given them."""
+    results = pool.results(tasks, run.seed, run.profile)
     from samplerspec.report.terminal import progress  # loads while the first check runs
 
-    earlier = defaultdict[str, list[Result]](list)
-
-    def add(task: Task, result: Result) -> None:
-        result = skip_after_error(task.check, earlier[result.sampler]) or result
-        earlier[result.sampler].append(result)
-        run.results.append(run.annotate(result, task.sampler, expected))
-
-    pairs = list(zip(tasks, futures, strict=True))
-    with progress(len(pairs)) as show:
-        for done, (task, future) in enumerate(pairs):
-            show(done, f"{task.sampler.name}::{task.check}")
-            try:
-                with interruptible():
-                    result = future.result()
-            except KeyboardInterrupt:
-                for task, future in pairs[done:]:
-                    if future.done() and not future.exception():
-                        add(task, future.result())
-                raise
-            add(task, result)
+    samplers = {sampler.name: sampler for sampler in run.samplers}
+    with progress([f"{task.sampler.name}::{task.check}" for task in tasks]) as advance:
+        for result in results:
+            advance()
+            run.results.append(run.annotate(result, samplers[result.sampler], expected))
             if exitfirst and standing(run.results[-1]) in ("fail", "error"):
                 return
 

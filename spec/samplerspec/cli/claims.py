@@ -26,13 +26,13 @@ def main(options: Namespace) -> int:
 
     ids = select(options.select, list(catalogue()))
     run = ClaimsRun(seed=options.seed, profile=options.profile, versions=versions(), claims=[])
-    with suppress(KeyboardInterrupt), progress(len(ids)) as show:
+    with suppress(KeyboardInterrupt), progress(ids) as advance:
         for id in ids:
-            show(len(run.claims), id)
             with interruptible():
                 claim = review(id, run.seed, run.profile)
             replay = replay_command(["claims"], id, run.seed, run.profile)
             run.claims.append(replace(claim, result=replace(claim.result, replay=replay)))
+            advance()
     run.interrupted = len(run.claims) < len(ids)
     try:
         if options.json:

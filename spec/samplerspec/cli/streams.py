@@ -2,26 +2,14 @@
 
 import errno
 import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, TextIO
 
 _READER_GONE = (errno.EIO, errno.EPIPE)  # a closed terminal, and a closed pipe
 
 
-@contextmanager
-def forgiving_streams() -> Iterator[None]:
-    """Inside this, what is printed to a closed pipe or terminal is dropped."""
-    out, err = sys.stdout, sys.stderr
-    sys.stdout, sys.stderr = out and _Forgiving(out), err and _Forgiving(err)  # None if closed
-    try:
-        yield
-    finally:
-        sys.stdout, sys.stderr = out, err
+class Forgiving:
+    """Stands for a stream, and drops what is written once its reader has gone."""
 
-
-class _Forgiving:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 

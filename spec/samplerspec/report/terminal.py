@@ -57,19 +57,20 @@ def badge(standing: str) -> Text:
 
 
 @contextmanager
-def progress(total: int) -> Iterator[Callable[[int, str], None]]:
-    """Show, on a terminal only, how many are done and what is being waited for."""
+def progress(names: list[str]) -> Iterator[Callable[[], object]]:
+    """Show, on a terminal only, what is being waited for. Call what it gives as each is done."""
     console = Console(stderr=True)
     if not console.is_terminal:
-        yield lambda done, name: None
+        yield lambda: None
         return
     from rich import progress as bars
 
+    waiting = map(words.printable, names)
     name = bars.TextColumn("{task.description}", markup=False)
     columns = bars.BarColumn(20), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), name
     with bars.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda done, name: bar.update(task, completed=done, description=words.printable(name))
+        task = bar.add_task(next(waiting), total=len(names))
+        yield lambda: bar.update(task, advance=1, description=next(waiting, ""))
 
 
 def show_run(console: Console, run: CheckRun, verbose: bool = False) -> None:

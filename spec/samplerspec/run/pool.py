@@ -1,5 +1,6 @@
 """Workers that import sources and run checks, several at a time."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -103,15 +104,18 @@ class Pool:
         with interruptible():
             return future.result()
 
-    def submit(self, tasks: Sequence[Task], seed: int, profile: str) -> list[Future[Result]]:
-        """Start the tasks in their order. One may be under way before an earlier one errs."""
-        futures = []
-        started: dict[str, list[tuple[Task, Future[Result]]]] = {}
+    def results(self, tasks: Sequence[Task], seed: int, profile: str) -> Iterator[Result]:
+        """Start the tasks, and give their results in order, as one worker alone would have.
+
+        After a request to stop, it gives those that are done and then raises KeyboardInterrupt.
+        """
+        started = []
+        by_sampler = defaultdict[str, list[tuple[Task, Future[Result]]]](list)
         for task in tasks:
-            earlier = started.setdefault(task.sampler.name, [])
-            futures.append(self._threads.submit(self._run, task, list(earlier), seed, profile))
-            earlier.append((task, futures[-1]))
-        return futures
+            earlier = by_sampler[task.sampler.name]
+            started.append(self._threads.submit(self._run, task, list(earlier), seed, profile))
+            earlier.append((task, started[-1]))
+        return _said_once(_in_order(started))
 
     def _load(self, source: str) -> Loaded:
         with self._worker() as worker:
@@ -132,8 +136,6 @@ class Pool:
                 request = "samplerspec.run.service:check", name, task.check, seed, profile
                 (result,) = worker.ask(*request, gives=Result, limit=limit)
             except WorkerError as error:
-                if self._stopped:
-                    raise
                 return Result(name, task.check, "error", message=str(error), cause=error.cause)
         return result
 
@@ -146,3 +148,23 @@ class Pool:
             yield worker
         finally:
             self._idle.put(worker)
+
+
+def _in_order(futures: list[Future[Result]]) -> Iterator[Result]:
+    for at, future in enumerate(futures):
+        try:
+            with interruptible():
+                result = future.result()
+        except KeyboardInterrupt:
+            yield from (f.result() for f in futures[at:] if f.done() and not f.exception())
+            raise
+        yield result
+
+
+def _said_once(results: Iterator[Result]) -> Iterator[Result]:
+    """A check may have been under way on one worker while an earlier one erred on another."""
+    by_sampler = defaultdict[str, list[Result]](list)
+    for result in results:
+        earlier = by_sampler[result.sampler]
+        earlier.append(skip_after_error(result.check, earlier) or result)
+        yield earlier[-1]

@@ -1,10 +1,12 @@
 """The expressions of -k."""
 
+import ast
 import re
-from collections import deque
 from collections.abc import Sequence
 
 from samplerspec.errors import UsageError
+
+_SYNTAX = ("and", "or", "not", "(", ")")
 
 
 def select(expression: str | None, ids: Sequence[str]) -> list[str]:
@@ -13,14 +15,14 @@ def select(expression: str | None, ids: Sequence[str]) -> list[str]:
     A word matches any id that contains it, in any letter case. A word that is a whole id, or a
     whole check's, matches nothing else, so that a replay runs one check.
     """
-    tokens = deque(re.findall(r"[()]|[^\s()]+", expression or ""))
+    # Each word becomes a number, so that Python's parser sees only and, or, not and brackets.
+    tokens = re.findall(r"[()]|[^\s()]+", expression or "")
+    logic = " ".join(token if token in _SYNTAX else str(at) for at, token in enumerate(tokens))
     if not tokens:
         return list(ids)
     try:
-        kept = _union(tokens, set(ids))
-        if tokens:
-            raise SyntaxError
-    except (SyntaxError, RecursionError) as error:
+        kept = _matching(ast.parse(logic, mode="eval").body, tokens, set(ids))
+    except (SyntaxError, MemoryError, RecursionError) as error:
         raise UsageError(
             f"cannot read -k {expression!r}; join words with and, or, not and parentheses"
         ) from error
@@ -31,33 +33,15 @@ def select(expression: str | None, ids: Sequence[str]) -> list[str]:
     return [id for id in ids if id in kept]
 
 
-def _union(tokens: deque[str], ids: set[str]) -> set[str]:
-    kept = _intersection(tokens, ids)
-    while _take(tokens, "or"):
-        kept |= _intersection(tokens, ids)
-    return kept
-
-
-def _intersection(tokens: deque[str], ids: set[str]) -> set[str]:
-    kept = _operand(tokens, ids)
-    while _take(tokens, "and"):
-        kept &= _operand(tokens, ids)
-    return kept
-
-
-def _operand(tokens: deque[str], ids: set[str]) -> set[str]:
-    if _take(tokens, "not"):
-        return ids - _operand(tokens, ids)
-    if _take(tokens, "("):
-        kept = _union(tokens, ids)
-        if _take(tokens, ")"):
-            return kept
-    elif tokens and tokens[0] not in ("and", "or", ")"):
-        word = tokens.popleft().lower()
-        named = {id for id in ids if word in (id.lower(), id.lower().rpartition("::")[2])}
-        return named or {id for id in ids if word in id.lower()}
+def _matching(node: ast.expr, tokens: list[str], ids: set[str]) -> set[str]:
+    match node:
+        case ast.Constant(int(at)):
+            word = tokens[at].lower()
+            named = {id for id in ids if word in (id.lower(), id.lower().rpartition("::")[2])}
+            return named or {id for id in ids if word in id.lower()}
+        case ast.UnaryOp(ast.Not(), operand):
+            return ids - _matching(operand, tokens, ids)
+        case ast.BoolOp(operator, operands):
+            combine = set.union if isinstance(operator, ast.Or) else set.intersection
+            return combine(*(_matching(operand, tokens, ids) for operand in operands))
     raise SyntaxError
-
-
-def _take(tokens: deque[str], wanted: str) -> str | None:
-    return tokens.popleft() if tokens and tokens[0] == wanted else None

@@ -7,7 +7,7 @@ terminal each send two.
 
 import signal
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
@@ -38,18 +38,12 @@ def handling_stops() -> Iterator[None]:
         _request.made_at = None
 
 
-def interruptible() -> AbstractContextManager[None]:
-    """Work that a request to stop may end, even one that was made before it began."""
-    return _allowing(True)
-
-
-def uninterrupted() -> AbstractContextManager[None]:
-    """A part of such work that must be finished first."""
-    return _allowing(False)
-
-
 @contextmanager
-def _allowing(allowed: bool) -> Iterator[None]:
+def interruptible(allowed: bool = True) -> Iterator[None]:
+    """Work that a request to stop may end, even one that was made before it began.
+
+    With `allowed` false, it is a part of such work that must be finished first.
+    """
     before = _request.allowed
     try:
         _request.allowed = allowed

@@ -87,10 +87,11 @@ class Worker:
         started = monotonic()
         try:
             self._channel.send((function, pickle.dumps(arguments), limit))
-            tag, text = self._channel.receive(limit + _GRACE)
-            while tag == "value":
+            while True:
+                tag, text = self._channel.receive(max(started + limit + _GRACE - monotonic(), 0))
+                if tag != "value":
+                    break
                 yield decode(text, gives)
-                tag, text = self._channel.receive(limit + _GRACE)
         except (EOFError, OSError, execnet.RemoteError) as error:
             stacks = self._log.read_text(errors="replace") if self._log else ""
             hung = monotonic() - started >= limit

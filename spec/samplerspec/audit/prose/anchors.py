@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from functools import cache
+from itertools import pairwise, starmap
 from math import isclose
 from pathlib import Path
 from zlib import crc32
@@ -130,25 +131,12 @@ def make_anchors(path: Path) -> Iterator[Anchor]:
             lines = [int(at.split(":")[1]) for at in value.at if at.split(":")[0] == path.stem]
             for line in (n for n in lines if any(place.line == n for place, _ in text.pieces)):
                 for at, length, printed in _spans(text, value, line):
-                    edges = (
-                        (at - _WINDOW, at),
-                        (at, at + length),
-                        (at + length, at + length + _WINDOW),
-                    )
-                    before, inside, after = (text.checksum(*edge) for edge in edges)
-                    twins = text.candidates(before, inside, after, length)[0]
-                    yield Anchor(
-                        entry.id,
-                        value.key,
-                        line,
-                        before,
-                        inside,
-                        after,
-                        length,
-                        twins.index(at),
-                        len(twins),
-                        printed,
-                    )
+                    edges = at - _WINDOW, at, at + length, at + length + _WINDOW
+                    before, inside, after = starmap(text.checksum, pairwise(edges))
+                    look = before, inside, after, length
+                    twins, _ = text.candidates(*look)
+                    twin = twins.index(at)
+                    yield Anchor(entry.id, value.key, line, *look, twin, len(twins), printed)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from samplerspec.audit.rerun.limits import MEMORY, Limits
 from samplerspec.errors import UsageError
 from samplerspec.report.encoding import Record
 from samplerspec.run.errors import WorkerError
-from samplerspec.run.signals import interruptible, uninterrupted
+from samplerspec.run.signals import interruptible
 from samplerspec.run.worker import Worker, worker_environment
 
 # The same output on every run and machine, and no window.
@@ -42,7 +42,7 @@ def in_worker(
         raise UsageError(f"its folder could not be copied: {error.strerror}") from None
     items: list[Record] = []
     with (
-        uninterrupted(),  # so that no worker is started and then not ended
+        interruptible(allowed=False),  # so that no worker is started and then not ended
         TemporaryDirectory(dir=copy.scratch, ignore_cleanup_errors=True) as temporary,
         closing(Worker()) as worker,
     ):
