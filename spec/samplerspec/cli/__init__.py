@@ -1,5 +1,6 @@
 """The command line. Each command is a module, imported only when it is the one asked for."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
@@ -23,7 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     out, err = (stream and Forgiving(stream) for stream in (sys.stdout, sys.stderr))  # or closed
     with handling_stops(), redirect_stdout(out), redirect_stderr(err):
         try:
-            return int(import_module(f"{__name__}.{options.command}").main(options))
+            command = import_module(f"{__name__}.{options.command}")
+            gc.freeze()  # modules live until the end, so the collector need not search them
+            return int(command.main(options))
         except UsageError as error:
             print(f"samplerspec: {printable(error)}", file=sys.stderr)
             return NOTHING_CHECKED

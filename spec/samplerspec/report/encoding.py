@@ -1,20 +1,19 @@
 """Records to JSON and back.
 
-msgspec converts and validates. The text is left to `json`, because an adapter's message or a
+msgspec validates what is read. The text is left to `json`, because an adapter's message or a
 file's name may hold a lone surrogate, which msgspec's own encoder refuses.
 """
 
 import json
-from typing import TypeVar
-
-import msgspec
+from dataclasses import is_dataclass
+from typing import Any, TypeVar
 
 Record = TypeVar("Record")
 
 
 def encode(record: object) -> str:
-    """For another process of the suite: NaN and infinity are kept. NumPy's scalars are unboxed."""
-    return json.dumps(msgspec.to_builtins(record, enc_hook=lambda scalar: scalar.item()))
+    """For another process of the suite: NaN and infinity are kept."""
+    return json.dumps(record, default=_unboxed)
 
 
 def encode_strictly(record: object) -> str:
@@ -24,4 +23,11 @@ def encode_strictly(record: object) -> str:
 
 def decode(text: str, as_type: type[Record]) -> Record:
     """The record that `text` holds. Raises ValueError if it is not of that type."""
+    import msgspec  # a worker only encodes, and starts sooner without it
+
     return msgspec.convert(json.loads(text), as_type)
+
+
+def _unboxed(value: Any) -> object:
+    """A record's fields, or the number in a scalar of NumPy's."""
+    return vars(value) if is_dataclass(value) else value.item()

@@ -13,6 +13,7 @@ from samplerspec.contract.discovery import address_of, addressed, distinct
 from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import UsageError
 from samplerspec.report import words
+from samplerspec.report.encoding import encode
 from samplerspec.report.expected import Expectations, ExpectedFailures
 from samplerspec.report.records import SUITE_BUG, TROUBLE, CheckRun, SamplerInfo
 from samplerspec.run.errors import skip_after_error
@@ -103,8 +104,6 @@ class Case:
 
     def note(self) -> str | None:
         """A run of this result alone, as text that xdist can carry to pytest's closing summary."""
-        from samplerspec.report.encoding import encode
-
         if self._result is None:
             return None
         brief = replace(self._result, measurements=[], figures=[])
