@@ -23,7 +23,7 @@ from samplerspec import Sampler
 from samplerspec.checks.perform import perform
 from samplerspec.checks.trial import Trial
 from samplerspec.measure.setups import SCALE, plain
-from samplerspec.runner import checks_of
+from samplerspec.run.job import checks_of
 from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import HeavyTailed, Ramp
 from samplerspec_reference.faults import FAULTS, Fault

@@ -7,8 +7,7 @@ import samplerspec
 
 LAYERS = [
     *("arrays", "errors", "targets", "theory", "evidence", "contract", "checks", "measure"),
-    *("laws", "claims"),
-    *("runner", "adapters", "report", "session", "api", "isolation", "audit", "cli"),
+    *("laws", "claims", "adapters", "report", "run", "api", "audit", "cli"),
     *("pytest_plugin", "__main__", "__init__"),
 ]
 

@@ -8,7 +8,8 @@ from typing import get_args
 from samplerspec.audit.document import Document, Finding, Listing, Severity
 from samplerspec.audit.prose.numbers import numbers_in
 from samplerspec.audit.rerun.folder import FolderCopy
-from samplerspec.audit.rerun.process import Limits, in_worker
+from samplerspec.audit.rerun.limits import Limits
+from samplerspec.audit.rerun.process import in_worker
 from samplerspec.audit.rerun.session import Crash, Outcome
 from samplerspec.audit.rerun.stale import check_output
 
@@ -27,15 +28,17 @@ _EXERCISE = re.compile(
 
 
 def check_listings(document: Document, copy: FolderCopy, limits: Limits) -> list[Finding]:
+    """Run the listings in a worker and judge them. Crashes that follow another are said once."""
     findings = list(_findings(document, copy, limits))
     echoes = [finding for finding in findings if _KNOCK_ON in finding.message]
-    more = f", as do {len(echoes) - 1} later listing(s)" * (len(echoes) > 1)
+    more = f", as do {len(echoes) - 1} later listing(s)" if len(echoes) > 1 else ""
     own = [finding for finding in findings if _KNOCK_ON not in finding.message]
     return own + [replace(first, message=first.message + more) for first in echoes[:1]]
 
 
 def _findings(document: Document, copy: FolderCopy, limits: Limits) -> Iterator[Finding]:
-    results, _ = in_worker("samplerspec.audit.rerun.repeats:runs", copy, document, limits, copy)
+    runs = "samplerspec.audit.rerun.repeats:runs"
+    results, _ = in_worker(runs, tuple[int, Outcome], copy, document, limits, copy)
     by_run: dict[int, list[Outcome]] = {}
     for run, outcome in results:
         by_run.setdefault(run, []).append(outcome)
@@ -82,7 +85,7 @@ def _crash_finding(
     if "KeyboardInterrupt" in crash.kinds:
         return Finding(place, "warning", "listing.unchecked", "the listing ran out of time")
     message = f"the listing raises {crash.kinds[0]}: {crash.message}"
-    return Finding(place, severity, "listing.crash", message + f" ({reason})" * bool(reason))
+    return Finding(place, severity, "listing.crash", f"{message} ({reason})" if reason else message)
 
 
 def _blame(

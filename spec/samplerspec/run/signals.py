@@ -7,7 +7,7 @@ terminal each send two.
 
 import signal
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 
@@ -18,7 +18,7 @@ _PATIENCE = 30  # seconds. A command that has not ended by then is stuck, as on 
 @dataclass
 class _Request:
     made_at: float | None = None
-    welcome: bool = False
+    allowed: bool = False
 
 
 _request = _Request()
@@ -38,25 +38,19 @@ def handling_stops() -> Iterator[None]:
         _request.made_at = None
 
 
-def interruptible() -> AbstractContextManager[None]:
-    """Work that a request to stop may end, even one that was made before it began."""
-    return _welcoming(True)
-
-
-def uninterrupted() -> AbstractContextManager[None]:
-    """A part of such work that must be finished first."""
-    return _welcoming(False)
-
-
 @contextmanager
-def _welcoming(welcome: bool) -> Iterator[None]:
-    before = _request.welcome
+def interruptible(allowed: bool = True) -> Iterator[None]:
+    """Work that a request to stop may end, even one that was made before it began.
+
+    With `allowed` false, it is a part of such work that must be finished first.
+    """
+    before = _request.allowed
     try:
-        _request.welcome = welcome
+        _request.allowed = allowed
         _deliver()
         yield
     finally:
-        _request.welcome = before
+        _request.allowed = before
     _deliver()
 
 
@@ -70,5 +64,5 @@ def _on_signal(*_: object) -> None:
 
 def _deliver() -> None:
     """A request stands, since Python drops an exception that lands in a finalizer."""
-    if _request.made_at is not None and _request.welcome:
+    if _request.made_at is not None and _request.allowed:
         raise KeyboardInterrupt
