@@ -1,8 +1,12 @@
 """Minimal NumPy samplers, each a few lines under its equation.
 
-The samplers named here are what `samplerspec check reference` checks.
+`samplerspec check reference` checks every sampler in this package's own modules.
 """
 
+from importlib import import_module
+from pkgutil import iter_modules
+
+from samplerspec import Sampler
 from samplerspec_reference.diffusion import predictor_corrector, probability_flow, reverse_sde
 from samplerspec_reference.drivers import run_hmc
 from samplerspec_reference.flows import continuous_flow, probed_flow
@@ -12,7 +16,16 @@ from samplerspec_reference.metropolis import hmc, mala, random_walk
 from samplerspec_reference.momentum import heavy_ball
 from samplerspec_reference.thermostats import andersen
 
+SAMPLERS = [
+    value
+    for module in iter_modules(__path__)
+    if not module.ispkg
+    for value in vars(import_module(f"{__name__}.{module.name}")).values()
+    if isinstance(value, Sampler)
+]
+
 __all__ = [
+    "SAMPLERS",
     "andersen",
     "baoab",
     "continuous_flow",

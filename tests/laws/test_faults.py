@@ -18,6 +18,10 @@ TWINS = list(dict.fromkeys(fault.mended for fault in FAULTS))
 LAWS = [law for kind in kinds() for law in laws_of(kind)]
 
 
+def twin_of(kind):
+    return next(twin for twin in TWINS if twin.kind.name == kind and not twin.traits.group_size)
+
+
 def results(sampler, profile="default"):
     return (run_check(sampler, law, 0, profile) for law in laws_of(sampler.kind.name))
 
@@ -55,7 +59,7 @@ def altered(sampler, change):
 
 @pytest.mark.parametrize("kind", kinds())
 def test_returning_nan_passes_nothing(kind):
-    twin = next(twin for twin in TWINS if twin.kind.name == kind)
+    twin = twin_of(kind)
     found = list(results(altered(twin, lambda end: end * np.nan), "quick"))
     assert "pass" not in {result.verdict for result in found}
     assert {result.cause for result in found} <= {"diverges", None}
@@ -74,7 +78,7 @@ def echoing():
 @pytest.mark.parametrize("law", LAWS, ids=lambda law: law.id)
 def test_a_law_fails_on_some_fault(law):
     suspects = [fault.faulty for fault in FAULTS if fault.faulty.kind.name == law.kind]
-    twin = next(twin for twin in TWINS if twin.kind.name == law.kind)
+    twin = twin_of(law.kind)
     if law.id.endswith("contract"):
         suspects = [altered(twin, lambda end: end * np.nan)]
     if law.id.endswith("no-memory"):
@@ -92,7 +96,7 @@ SLOW = pytest.mark.skipif(
     "kind", ["overdamped", "underdamped", "mcmc", pytest.param("thermostat", marks=SLOW)]
 )
 def test_four_tenths_of_a_percent_in_temperature_fail_under_deep(kind):
-    twin = next(twin for twin in TWINS if twin.kind.name == kind)
+    twin = twin_of(kind)
 
     @wraps(twin.function)
     def warm(target, *states, **given):

@@ -7,7 +7,7 @@ import pytest
 
 from samplerspec import Sampler
 from samplerspec.laws import laws_of
-from samplerspec.session.job import run_check
+from samplerspec.run.job import run_check
 from samplerspec.targets import shapes
 from samplerspec_reference.faults import FAULTS
 

@@ -4,35 +4,15 @@ Many are rebuilt from faults that sampler libraries shipped. A check counts only
 of these and passes its twin.
 """
 
-from samplerspec_reference.faults import (
-    diffusion,
-    driver,
-    ensemble,
-    flow,
-    hamiltonian,
-    integrator,
-    metropolis,
-    momentum,
-    nuts,
-    overdamped,
-    thermostat,
-    underdamped,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
 from samplerspec_reference.faults.twin import Fault
 
 __all__ = ["FAULTS", "Fault"]
 
 FAULTS: list[Fault] = [
-    *integrator.FAULTS,
-    *overdamped.FAULTS,
-    *underdamped.FAULTS,
-    *metropolis.FAULTS,
-    *hamiltonian.FAULTS,
-    *nuts.FAULTS,
-    *ensemble.FAULTS,
-    *thermostat.FAULTS,
-    *momentum.FAULTS,
-    *diffusion.FAULTS,
-    *flow.FAULTS,
-    *driver.FAULTS,
+    fault
+    for module in iter_modules(__path__)
+    for fault in getattr(import_module(f"{__name__}.{module.name}"), "FAULTS", [])
 ]

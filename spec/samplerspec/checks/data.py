@@ -94,7 +94,8 @@ class On(Datum):
 
     def __str__(self) -> str:
         target = self.value(_USUAL)
-        return f"the {target.name.removeprefix(f'{target.dim}-d ')} of dimension {self.dim}"
+        name = target.name.removeprefix(f"{target.dim}-d ")
+        return f"the target *{name}* of dimension {self.dim}"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import message, too_wide
 from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import AdapterError, NotApplicable, Undecided
-from samplerspec.evidence.tally import Verdict
+from samplerspec.evidence.measurement import Verdict
 
 
 def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> Result:

@@ -19,8 +19,8 @@ from samplerspec.contract.traits import Traits
 from samplerspec.errors import AdapterRaised, NotApplicable, Undecided
 from samplerspec.evidence import seeds
 from samplerspec.evidence.ledger import Ledger, Stream
+from samplerspec.evidence.measurement import Verdict
 from samplerspec.evidence.observations import Observation
-from samplerspec.evidence.tally import Verdict
 
 Experiment = Callable[[int], Iterable[Observation]]
 """Runs that many fresh, independent chains, and says what it saw."""

@@ -98,7 +98,7 @@ def _load(place: str) -> Any:
 
 def _import_file(path: Path) -> ModuleType:
     """Import a file with its neighbours in reach, and as part of its package if it has one."""
-    root, parts = path.parent, [path.stem] * (path.stem != "__init__")
+    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
     while (root / "__init__.py").is_file() and root.name.isidentifier():
         root, parts = root.parent, [root.name, *parts]
     _search_first(root)

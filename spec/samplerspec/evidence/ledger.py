@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from math import isfinite
 
+from samplerspec.evidence.measurement import Verdict
 from samplerspec.evidence.observations import Observation
-from samplerspec.evidence.tally import FALSE_ALARM, FALSE_PASS, SUSPICION, Tally, Verdict
+from samplerspec.evidence.tally import FALSE_ALARM, FALSE_PASS, SUSPICION, Tally
 
 Stream = Iterator[Iterable[Observation]]
 """Independent batches of one experiment. It ends when its budget does."""

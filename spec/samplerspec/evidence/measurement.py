@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Verdict = Literal["pass", "fail", "inconclusive", "skip", "error"]
+Side = Literal["both", "at least", "at most"]
 
 
 @dataclass(frozen=True)
@@ -23,4 +24,4 @@ class Measurement:
     tolerance: float
     verdict: Verdict | None = None  # a stored run need not say
     required: bool = True  # whether the check is undecided until this is decided
-    side: Literal["both", "at least", "at most"] = "both"
+    side: Side = "both"

@@ -7,15 +7,13 @@ they are.
 
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from samplerspec.arrays import Array
 from samplerspec.evidence import intervals
-
-Side = Literal["both", "at least", "at most"]
+from samplerspec.evidence.measurement import Side
 
 
 @dataclass(frozen=True)

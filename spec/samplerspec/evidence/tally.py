@@ -6,12 +6,11 @@ from math import inf, isfinite, nan
 import numpy as np
 
 from samplerspec.evidence.intervals import Computed, StudentMean
-from samplerspec.evidence.measurement import Measurement as Measurement
-from samplerspec.evidence.measurement import Verdict as Verdict
+from samplerspec.evidence.measurement import Measurement, Verdict
 from samplerspec.evidence.observations import Observation
 
-FALSE_ALARM = 1e-9
-FALSE_PASS = 1e-3
+FALSE_ALARM = 1e-9  # for each check, so that a run of a thousand fails wrongly once in a million
+FALSE_PASS = 1e-3  # for an error at the edge of the tolerance; larger ones pass far more rarely
 SUSPICION = 0.4  # about 2.4 standard errors: followed up, even inside the tolerance
 
 

@@ -1,4 +1,7 @@
-"""The likely causes of a failure: a stable id, and a sentence on the mend."""
+"""The likely causes of a failure: a stable id, and a sentence on the mend.
+
+A kind's module may add causes of its own.
+"""
 
 CAUSES = {
     "noise-scales-with-step": (

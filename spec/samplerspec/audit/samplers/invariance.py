@@ -11,9 +11,9 @@ from samplerspec.arrays import Array
 from samplerspec.audit.samplers.chain import Chain
 from samplerspec.audit.samplers.routine import Unbound
 from samplerspec.evidence.ledger import Ledger
+from samplerspec.evidence.measurement import Verdict
 from samplerspec.evidence.observations import Observation, mean
 from samplerspec.evidence.seeds import generator
-from samplerspec.evidence.tally import Verdict
 
 TOLERANCE = 0.1
 _ALLOWANCE = 0.03  # for the quadrature, and for the finite pool of draws
