@@ -23,8 +23,12 @@ class Law:
         return self.function.__name__.replace("_", "-")
 
     def __call__(self, trial: Trial) -> None:
-        trial.budget = self.budget
-        self.function(trial, **{k: value_of(datum, trial.cost) for k, datum in self.data.items()})
+        values = {name: value_of(datum, trial.cost) for name, datum in self.data.items()}
+        usual, trial.budget = trial.budget, self.budget
+        try:
+            self.function(trial, **values)
+        finally:  # a diagnosis goes on with the same trial
+            trial.budget = usual
 
 
 def law(

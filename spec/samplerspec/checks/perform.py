@@ -18,6 +18,7 @@ from samplerspec.evidence.measurement import Verdict
 
 
 def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> Result:
+    """The result of a check, with its cause if it fails. A claim may need no sampler."""
     name = sampler.name if sampler else "reference"
     if sampler and (obstacle := check.obstacle(sampler)):
         return Result(name, check.id, "skip", message=obstacle)

@@ -13,6 +13,7 @@ SLOW = 5
 
 
 def tolerance_of(profile: str) -> float:
+    """A profile's tolerance on temperature. An unknown one is a usage error."""
     if profile not in PROFILES:
         raise UsageError(f"unknown profile {profile!r}; use {', '.join(PROFILES)}")
     return PROFILES[profile]

@@ -30,6 +30,7 @@ Curves = dict[str, tuple[ArrayLike, ArrayLike, Style]]
 _UNIT = {"kT": 1.0, "friction": 1.0, "mass": 1.0}
 _DEFAULTS = {**_UNIT, "leapfrog_steps": 3, "rate": 1.0}
 _FIRST_BATCH = ByCost(4096, 256)  # numbers
+_FEWEST_BATCHES = 32  # since some tolerances do not widen with the profile's
 _CACHED_BATCH = 2**14  # numbers: what keeps a sampler's arrays in cache
 _LARGEST_BATCH = 2**16  # and what long experiments grow to, to save calls
 
@@ -150,9 +151,9 @@ class Trial:
         """
         budget = budget or self.budget
         unit = self.group if budget.groups else 1
-        most = unit * (budget.most or (budget.draws or DRAWS / dim) / self.tolerance**2)
-        first = budget.first or max(_FIRST_BATCH.value(self.cost) // dim, 4)
-        size = unit * value_of(first, self.cost)
+        first = value_of(budget.first or max(_FIRST_BATCH.value(self.cost) // dim, 4), self.cost)
+        usual = max((budget.draws or DRAWS / dim) / self.tolerance**2, _FEWEST_BATCHES * first)
+        size, most = unit * first, unit * (budget.most or usual)
         largest = max(_LARGEST_BATCH // dim, size)
         done, batch = 0, []
         with self.may_refuse(refusable):

@@ -3,10 +3,12 @@
 from math import ceil, isfinite, log10
 
 from samplerspec.evidence.ledger import Ledger
-from samplerspec.evidence.tally import Measurement, Tally
+from samplerspec.evidence.measurement import Measurement
+from samplerspec.evidence.tally import Tally
 
 
 def message(ledger: Ledger) -> str:
+    """The first measurement that decided the verdict, in words."""
     verdict = ledger.verdict
     deciding = [
         tally
@@ -36,6 +38,7 @@ def message(ledger: Ledger) -> str:
 
 
 def too_wide(bound: float, cap: float) -> str:
+    """Why a headline law that reached `bound` is inconclusive."""
     return (
         f"the error is bounded only to ±{percent(bound)}, and a pass needs ±{percent(cap)}; "
         "a batched adapter that takes more dimensions gets further, and --profile deep spends more"
@@ -43,6 +46,7 @@ def too_wide(bound: float, cap: float) -> str:
 
 
 def percent(share: float) -> str:
+    """A share in per cent, to two digits."""
     return f"{float(f'{100 * share:.2g}'):g}%"
 
 

@@ -23,6 +23,7 @@ class BrokenSource(UsageError):
 
 
 def discover(source: str) -> list[Sampler]:
+    """Import a source, and return its samplers. Having none is a usage error."""
     place, name = split(source)
     holder = _load(place)
     samplers = _offered(holder)

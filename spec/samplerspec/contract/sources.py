@@ -16,6 +16,7 @@ def split(source: str) -> tuple[str, str | None]:
 
 
 def is_file(place: str) -> bool:
+    """Whether a source names a file, and not a module or a registered name."""
     return place.lower().endswith(".py") or (
         not re.fullmatch(r"\w[\w.]*", place) and place not in registered()
     )
@@ -23,6 +24,7 @@ def is_file(place: str) -> bool:
 
 @cache
 def registered() -> dict[str, EntryPoint]:
+    """The sources that installed packages offer, by name."""
     return {entry.name: entry for entry in entry_points(group="samplerspec.samplers")}
 
 
@@ -40,6 +42,7 @@ def requirements(extra: str) -> list[str]:
 
 
 def require_extra(extra: str, wanted_by: str) -> None:
+    """Raise a usage error that says what to install, unless an extra is installed."""
     if len(installed(requirements(extra))) < len(requirements(extra)):
         raise UsageError(
             f"{wanted_by} needs more packages; run: pip install 'samplerspec[{extra}]'"

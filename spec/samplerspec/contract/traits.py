@@ -74,6 +74,7 @@ _RULES: dict[str, _Rule] = {
 
 
 def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
+    """The traits that an adapter declared, or a usage error that names the wrong one."""
     known = (*kind.traits, *COMMON_TRAITS)
     declared = {trait: value for trait, value in declared.items() if value is not None}
     if "dims" in declared:

@@ -14,6 +14,8 @@ from samplerspec.arrays import Array
 
 
 class Estimator(Protocol):
+    """Takes values in batches, and gives an interval that holds whenever one looks."""
+
     count: int
 
     def add(self, values: Array) -> None: ...

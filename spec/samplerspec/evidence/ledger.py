@@ -15,6 +15,8 @@ _FEW = 8  # among more quantities than this, one would nearly always look suspic
 
 
 class Ledger:
+    """The tallies of one check, which share its false-alarm rate and give its verdict."""
+
     def __init__(self, false_alarm: float = FALSE_ALARM, false_pass: float = FALSE_PASS) -> None:
         self.false_alarm, self.false_pass = false_alarm, false_pass
         self.tallies: dict[str, Tally] = {}

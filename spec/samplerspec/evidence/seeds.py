@@ -9,6 +9,7 @@ _STRIDE = 1_327_217_885  # the golden section of the modulus, which keeps succes
 
 
 def generator(*names: object) -> np.random.Generator:
+    """A generator that depends on these names alone."""
     digest = sha256(repr(names).encode()).digest()
     return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
 

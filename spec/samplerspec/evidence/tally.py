@@ -15,6 +15,8 @@ SUSPICION = 0.4  # about 2.4 standard errors: followed up, even inside the toler
 
 
 class Tally:
+    """Pools the observations of one key. The first of them sets what is expected."""
+
     def __init__(self, first: Observation, false_alarm: float, false_pass: float) -> None:
         self.asked = replace(first, values=np.empty(0))
         self.estimator = first.estimator

@@ -71,6 +71,7 @@ def _blocks() -> Iterator[str]:
 
 
 def page() -> str:
+    """The whole of docs/laws.md."""
     return "\n\n".join(_blocks()) + "\n"
 
 

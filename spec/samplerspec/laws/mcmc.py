@@ -304,12 +304,12 @@ def trajectory(trial: Trial, dim: int, least: float) -> None:
     expect_trajectories(trial, trial.dim(dim), least)
 
 
-@law(target=On(setups.plain, ByCost(16, 128)), steps=2500)
+@law(target=On(setups.plain, ByCost(16, 128)), steps=ByCost(2500, 1200))
 def long_run(trial: Trial, target: Target, steps: int) -> None:
     """Exact draws are still exact after one long call.
 
     Why: an adaptation or a schedule may set in late.
-    Targets: {target}, for {steps:,} steps.
+    Targets: {target}, for {steps} steps.
     Tolerance: {endurance.MARGIN} on the variance.
     """
 

@@ -27,6 +27,8 @@ _RINGING = 32.0  # a Nosé–Hoover chain from rest is off by several per cent f
 
 
 class Bath:
+    """Runs a thermostat on one molecule, at a temperature and a rate of coupling."""
+
     def __init__(
         self, trial: Trial, molecule: Molecule, kT: float = 1.7, rate: float = 2.3
     ) -> None:

@@ -34,6 +34,7 @@ def movement(where: str, z: Array) -> Iterator[Observation]:
 
 
 def moments(where: str, z: Array, tolerance: float) -> Iterator[Observation]:
+    """The variance and the mean, of each coordinate and of all together."""
     allowance, means, squares = ALLOWED * tolerance, z.mean(axis=1), np.mean(z * z, axis=1)
     for i in range(z.shape[-1]):
         name, wider = f"coordinate {i} {where}", ON_ONE * tolerance

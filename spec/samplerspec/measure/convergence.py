@@ -13,6 +13,8 @@ from samplerspec.evidence.observations import at_least, at_most
 SLACK = 0.3
 """How far the observed order may lie below the declared one, since it is only approached."""
 
+_FLOOR = 1e-7  # smaller errors are those of solvers that stop iterating
+
 SETTLED = 0.15
 """An order that changes by more than this in the last halving may yet cross the line."""
 
@@ -22,7 +24,7 @@ def expect_order(trial: Trial, errors: Sequence[float], noise: Sequence[float] =
 
     Only the finest halving counts: on coarse steps a first-order error can hide under a second.
     """
-    floor = max(1e-7, trial.rounding / 3)  # solvers stop iterating, and floats round
+    floor = max(_FLOOR, trial.rounding / 3)
     bounds = zip(errors, noise or [0.0] * len(errors), strict=True)
     orders = [
         np.log2((coarse + blur) / (fine - fine_blur))

@@ -58,6 +58,7 @@ def expect_small_steps_taken(trial: Trial, dim: int) -> None:
 
 
 def expect_all_move(trial: Trial, setting: Setting) -> None:
+    """Every coordinate must move in some chain, given steps enough for a random scan."""
     target = setting.target
     start = target.draw(trial.rng, pilot_chains(trial, target.dim))
 

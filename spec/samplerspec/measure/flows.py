@@ -15,6 +15,8 @@ TIME = 0.8
 
 @dataclass(frozen=True)
 class SolvedFlow:
+    """A field, with where it takes each point in `TIME` and the change in log density."""
+
     field: Field
     end: Callable[[Array], Array]
     delta: Callable[[Array], Array]
@@ -25,6 +27,7 @@ class SolvedFlow:
 
 
 def solved_flows(trial: Trial) -> list[SolvedFlow]:
+    """A contracting spiral, and a nonlinear field that grows with time."""
     dim, ripple = trial.dim(12), -0.7
     matrix = (
         np.diag(np.linspace(-0.4, -0.9, dim)) + 0.6 * np.eye(dim, k=1) - 0.3 * np.eye(dim, k=-1)

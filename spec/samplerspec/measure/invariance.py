@@ -37,6 +37,7 @@ class At(Datum):
 
 
 def many(trial: Trial) -> int:
+    """`MANY` steps, for this sampler."""
     return trial.steps(MANY.value(trial.cost) * (_ENSEMBLE if trial.group > 1 else 1))
 
 
@@ -47,6 +48,8 @@ def hostile(setting: Setting) -> str | None:
 
 
 def keeps(trial: Trial, setting: Setting, margin: float) -> Stream:
+    """Batches of normal scores of where the kernel takes exact draws."""
+
     def experiment(chains: int) -> Iterator[Observation]:
         yield from standard_normal(setting.where(trial), setting.scores(trial, chains)[1], margin)
 

@@ -14,6 +14,8 @@ PRECISION = 1e-6  # where implicit methods stop iterating
 
 
 class Mechanics:
+    """Runs an integrator, with the most general mass that it takes unless one is given."""
+
     def __init__(self, trial: Trial, target: Product, mass: Any = None) -> None:
         self.trial, self.target = trial, target
         dim = self.target.dim

@@ -23,42 +23,52 @@ MASSES = {2: (1.1, 16.0), 3: (1.3, 7.0, 2.1), 4: (1.5, 12.0, 3.0, 1.2)}
 
 
 def plain(dim: int, scale: float = SCALE) -> Product:
+    """An uncorrelated Gaussian, off the origin."""
     return gaussian(dim, CENTRE, scale)
 
 
 def narrow(dim: int) -> Product:
+    """The same, of width 0.1."""
     return plain(dim).stretched(0.1 / SCALE)
 
 
 def broad(dim: int) -> Product:
+    """The same, of width 10."""
     return plain(dim).stretched(10 / SCALE)
 
 
 def correlated(dim: int) -> Product:
+    """A Gaussian of unequal widths, whose neighbouring coordinates are correlated."""
     return gaussian(dim, CENTRE, scale=1.3, spread=1.5, correlation=0.7)
 
 
 def skewed(dim: int) -> Product:
+    """Exponential tails of unequal length."""
     return Product("skewed", shapes.Skewed(), dim, CENTRE, SCALE)
 
 
 def heavy_tailed(dim: int) -> Product:
+    """Student's t in each coordinate."""
     return Product("heavy-tailed", shapes.HeavyTailed(), dim, CENTRE, SCALE)
 
 
 def bimodal(dim: int) -> Product:
+    """Two unequal modes in each coordinate, which overlap."""
     return Product("bimodal", shapes.Mixture(right=0.7, offset=1.5, width=0.8), dim, CENTRE)
 
 
 def double_well(dim: int) -> Product:
+    """A tilted quartic double well in each coordinate."""
     return Product("double well", shapes.DoubleWell(), dim, CENTRE, scale=2.3)
 
 
 def box(dim: int) -> Product:
+    """Flat inside, and +inf outside."""
     return Product("box (+inf outside)", shapes.Box(), dim, CENTRE, SCALE)
 
 
 def half_line(dim: int) -> Product:
+    """A gamma law, whose energy is NaN outside its support."""
     return Product("half-line (NaN outside)", shapes.Gamma(), dim, CENTRE, scale=0.6)
 
 

@@ -18,6 +18,11 @@ _LARGEST_STEP = 4.6  # several widths, which any kernel finds too large
 _PILOT_STEPS = (2, 16, 128)
 _MOVING = 0.4  # the share of chains that must move, for a pilot to say much of a step size
 _RARELY_REJECTS = 0.7  # a share of chains moved, above which a step size is not marked down
+_GENTLE_STEP = 0.3  # below which an exception is no refusal
+_OUTLIER = 25  # the most that one diverged coordinate counts for, in a speed of order 1
+_NEARLY = 0.7  # of the best progress: more steps than give this are not worth their cost
+_DECAY_TIMES = 1.2  # after which 70% of the energy should be forgotten
+_WELL_FORGOTTEN, _LEAST_FORGOTTEN = 0.55, 0.25  # a bound costs the inverse square of this share
 _WORTHWHILE = 1.15  # a gain in speed that the pilot's noise does not explain
 
 
@@ -106,7 +111,7 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
     for setting in _candidates(trial, top):
         with trial.may_refuse(_large_step(trial, setting)):
             before, after = setting.scores(trial, pilot_chains(trial, top.target.dim))
-            change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), 25).mean()
+            change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), _OUTLIER).mean()
             speed, moved = change / setting.steps, np.mean(np.any(after != before, axis=1))
             pilots.append(_Pilot(setting, float(speed), float(moved)))
             if moved > _MOVING and 0 < speed < _WORTHWHILE * best:
@@ -120,7 +125,7 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
 
 
 def _large_step(trial: Trial, setting: Setting) -> str | None:
-    if setting.step_size < 0.3 or not trial.takes("step_size"):
+    if setting.step_size < _GENTLE_STEP or not trial.takes("step_size"):
         return None
     return f"a step of {setting.step_size:.2g} on the {setting.target.name}"
 
@@ -131,11 +136,11 @@ def lengthen(
     """Add steps until `progress` reaches `goal`. Failing that, the fewest that do nearly best."""
     tried = [(progress(setting), setting)]
     while tried[-1][0] < goal and 2 * setting.steps <= most:
-        steps = setting.steps * (2 if tried[-1][0] > goal / 3 else 4) + 1
+        steps = setting.steps * (2 if tried[-1][0] > goal / 3 else 4) + 1  # odd, against resonance
         setting = replace(setting, steps=min(steps, most))
         tried.append((progress(setting), setting))
     best = max(reached for reached, _ in tried)
-    return next(pair for pair in tried if pair[0] >= (goal if best >= goal else 0.7 * best))
+    return next(pair for pair in tried if pair[0] >= (goal if best >= goal else _NEARLY * best))
 
 
 def forgetful(trial: Trial, dim: int, most: int) -> tuple[float, Setting] | None:
@@ -149,6 +154,6 @@ def forgetful(trial: Trial, dim: int, most: int) -> tuple[float, Setting] | None
         energies = [np.sum(z * z, axis=1) for z in (before, after)]
         return float(np.nan_to_num(np.mean((energies[1] - energies[0]) ** 2) / (4 * dim), nan=1))
 
-    first = replace(setting, steps=trial.steps(min(int(1.2 / speed) + 1, most)))
-    share, setting = lengthen(first, forgotten, 0.55, most)
-    return (min(share, 1.0), setting) if share > 0.25 else None
+    first = replace(setting, steps=trial.steps(min(int(_DECAY_TIMES / speed) + 1, most)))
+    share, setting = lengthen(first, forgotten, _WELL_FORGOTTEN, most)
+    return (min(share, 1.0), setting) if share > _LEAST_FORGOTTEN else None

@@ -19,6 +19,7 @@ _LEAPFROG_STEPS = 8
 _STEP_SIZE = 0.2  # at which a wrong force along a ramp errs in energy by tens
 _PILOT_CHAINS = ByCost(256, 64)
 _PILOT_STEPS = (1, 8, 64)
+_SEEN_MOVING = 0.3  # the share of chains that makes a pilot long enough
 _MOST_TRIED = 0.9  # beyond this share of chains that moved, the rate of tries cannot be read
 
 
@@ -42,7 +43,7 @@ def expect_trajectories(trial: Trial, dim: int, least: float) -> None:
     # With no force at all every try is accepted, which shows how lazy the kernel is.
     for steps in _PILOT_STEPS:
         free = float(moved(flat(dim), steps, chains).mean())
-        if free > 0.3:
+        if free > _SEEN_MOVING:
             break
 
     def accepts(target: Product, chains: int) -> Iterator[Observation]:

@@ -39,5 +39,6 @@ class Field:
 
 
 def linear_field(matrix: ArrayLike, ripple: float = 0.0) -> Field:
+    """The `Field` of a matrix, with a ripple if one is asked for."""
     rows = tuple(map(tuple, np.asarray(matrix, dtype=float).tolist()))
     return Field("rippled field" if ripple else "linear field", rows, ripple)

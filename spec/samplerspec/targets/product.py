@@ -112,13 +112,16 @@ def gaussian(
     spread: float = 1.0,
     correlation: float = 0.0,
 ) -> Product:
+    """A normal law, with the scales and the correlation of `Product`."""
     name = "correlated Gaussian" if correlation and dim > 1 else "Gaussian"
     return Product(f"{dim}-d {name}", Harmonic(), dim, centre, scale, spread, correlation)
 
 
 def ramp(dim: int = 1, incline: float = 0.7) -> Product:
+    """A constant force of −incline in every coordinate, which has no law."""
     return Product("ramp", Ramp(incline), dim)
 
 
 def flat(dim: int = 1) -> Product:
+    """No force at all."""
     return Product("flat energy", Ramp(), dim)

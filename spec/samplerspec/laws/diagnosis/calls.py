@@ -14,6 +14,7 @@ _PATIENCE = 200  # steps, in which even a lazy kernel looks at its target
 
 
 def diagnose_calls(trial: Trial) -> str | None:
+    """The id of such a fault, if there is one. Every kind's diagnosis asks this first."""
     call = Gentle(trial)
     start = call.draw(16)
     ends = call.run(start)

@@ -6,6 +6,9 @@ from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.targets.models import Model
 
+_CLIPPED = 1.1  # libraries clip to ±1, and these data lie about 2
+_NEAR = 0.15  # in a mean or a width: more than the steps' own error
+
 
 def diagnose(trial: Trial) -> str | None:
     if cause := diagnose_calls(trial):
@@ -16,8 +19,8 @@ def diagnose(trial: Trial) -> str | None:
     draws = [trial.run(model, z, steps=max(steps, 1)) for steps in counts]
     if not np.isfinite(draws).all():
         return "diverges"
-    if abs(draws[0]).max() < 1.1:
+    if abs(draws[0]).max() < _CLIPPED:
         inside = trial.run(Model((1.0,), (0.1,), (0.2,), model.dim), z, steps=most)
         return "clips-output" if abs(inside.mean() - 0.1) + abs(inside.std() - 0.2) < 0.05 else None
     errors = [max(abs(x.mean() - 2.0), abs(x.std() - 0.9)) for x in draws]
-    return "step-count" if min(errors) < 0.15 and max(errors) > min(errors) + 0.15 else None
+    return "step-count" if min(errors) < _NEAR and max(errors) > min(errors) + _NEAR else None

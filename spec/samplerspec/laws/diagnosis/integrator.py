@@ -2,7 +2,7 @@
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.calls import diagnose_calls
-from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
+from samplerspec.laws.diagnosis.parameters import RIGHT, Values, close, miscounted, misused
 from samplerspec.measure import setups
 from samplerspec.measure.mechanics import Mechanics
 
@@ -21,7 +21,7 @@ def diagnose(trial: Trial) -> str | None:
         return {"velocity": step / given["mass"], "force": step * given.get("force", 1.0)}
 
     def right(ratios: Values) -> bool:
-        return all(close(ratio, 1, 0.005) for ratio in ratios.values())
+        return all(close(ratio, 1, RIGHT) for ratio in ratios.values())
 
     seen = [(given, rates(given["mass"])) for given in (trial.given(mass=m) for m in (1.8, 0.6))]
     given, ratios = seen[0]

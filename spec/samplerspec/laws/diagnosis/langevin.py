@@ -10,6 +10,8 @@ from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, mis
 from samplerspec.measure import setups
 from samplerspec.measure.rates import Langevin, Rates
 
+_OFF = 1.2  # tolerances: about five standard errors of the noise as it is read here
+
 
 def diagnose(trial: Trial) -> str | None:
     if cause := diagnose_calls(trial):
@@ -21,14 +23,14 @@ def diagnose(trial: Trial) -> str | None:
     def noise(rates: Rates, lag: int = lag, chains: int = chains) -> float:
         return float(rates.noise(chains, dim, (lag, 3 * lag)).mean())
 
-    seen = [
-        (
-            {"kT": s.kT, "friction": s.friction, "mass": float(s.mass)},
-            {**{term: ratio for term, (ratio, _) in r.drift.items()}, "noise": noise(r)},
-        )
-        for s in (system, Langevin.cold(trial))
-        for r in [base if s is system else Rates(s)]
-    ]
+    def reading(rates: Rates) -> tuple[Values, Values]:
+        bath = rates.system
+        given = {"kT": bath.kT, "friction": bath.friction, "mass": float(bath.mass)}
+        return given, {term: ratio for term, (ratio, _) in rates.drift.items()} | {
+            "noise": noise(rates)
+        }
+
+    seen = [reading(base), reading(Rates(Langevin.cold(trial)))]
     ratios = seen[0][1]
     drifts = [ratio for _, at in seen for term, ratio in at.items() if term != "noise"]
     over_four = Rates(system, steps=4).drift["force"][0]
@@ -79,18 +81,13 @@ def diagnose(trial: Trial) -> str | None:
         doubled = Rates(replace(system, **{name: 2 * getattr(system, name)}))
         doubled.step_size = base.step_size
         if exponent := power(doubled):
-            by_kT = "variance-as-sd" if exponent == 1 else None
-            return {
-                "kT": by_kT,
-                "friction": "noise-for-another-friction",
-                "mass": "mass-mishandled",
-            }[name]
-    off = [at["noise"] - 1 for _, at in seen]
-    return (
-        "noise-off-by-factor"
-        if abs(sum(off)) > 2.4 * trial.tolerance and off[0] * off[1] > 0
-        else None
-    )
+            if name == "kT":
+                return "variance-as-sd" if exponent == 1 else None
+            return "mass-mishandled" if name == "mass" else "noise-for-another-friction"
+    warm, cold = (at["noise"] - 1 for _, at in seen)
+    if warm * cold > 0 and abs(warm + cold) / 2 > _OFF * trial.tolerance:
+        return "noise-off-by-factor"
+    return None
 
 
 def _unit_mass_is_right(system: Langevin) -> str | None:

@@ -12,6 +12,9 @@ from samplerspec.measure.invariance import expect_kept, many
 from samplerspec.measure.mixing import expect_mixing
 from samplerspec.measure.step_search import Setting, forgetful, pilot_chains, rank
 
+_SWING = 0.05  # in the acceptance of 1,024 chains, which by chance is at most 0.016
+_STRAIGHT = 0.99  # the cosine between one step and three, which fresh noise puts near 0.58
+
 
 def diagnose(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(3))
@@ -50,7 +53,7 @@ def _reuses_draws(trial: Trial) -> bool:
     cosines = (
         np.sum(one * three, axis=1) / np.linalg.norm(one, axis=1) / np.linalg.norm(three, axis=1)
     )
-    return bool(np.std(moved) > 0.05 or (target.dim > 3 and np.mean(cosines > 0.99) > 0.8))
+    return bool(np.std(moved) > _SWING or (target.dim > 3 and np.mean(cosines > _STRAIGHT) > 0.8))
 
 
 def _by_step_size(trial: Trial) -> str | None:

@@ -6,8 +6,11 @@ import numpy as np
 
 Values = Mapping[str, float]
 
+RIGHT = 0.005  # a rate this near the true one needs no explaining
+
 
 def close(seen: float, predicted: float, within: float = 0.05) -> bool:
+    """Whether `seen` is within that share of `predicted`."""
     return bool(abs(seen - predicted) <= within * abs(predicted))
 
 
@@ -37,7 +40,7 @@ def misused(
             if explains(lambda given: {name: given[name] ** power}):  # noqa: B023
                 return f"{name}-{misuse}"
     factor = trials[0][1]["force"]
-    if close(factor, 1, 0.005):
+    if close(factor, 1, RIGHT):
         return None
     if factor > 0 and explains(lambda _: {"step": factor}) and _all_off(trials, factor):
         return "step-off-by-factor"

@@ -9,6 +9,10 @@ from samplerspec.measure import setups
 from samplerspec.measure.bath import Bath
 from samplerspec.targets.particles import Molecule
 
+_STEP_BIAS = 0.03  # in a temperature, at the diagnosis's step
+_DAMPED = 0.5  # of the kinetic energy's variance, which no error in temperature explains
+_BY_SIZE = 1.5  # a miscount weighs at least twice as much on two particles as on four
+
 
 def diagnose(trial: Trial) -> str | None:
     if cause := diagnose_calls(trial):
@@ -35,9 +39,9 @@ def diagnose(trial: Trial) -> str | None:
     )
 
     def same(a: float, b: float) -> bool:
-        return bool(abs(np.log(a / b)) < 0.03 + 5 * noise)
+        return bool(abs(np.log(a / b)) < _STEP_BIAS + 5 * noise)
 
-    if spread < 0.5:
+    if spread < _DAMPED:
         return "not-canonical"
     if not same(warm, cold):
         for cause, power in [("kT-ignored", 1), ("kT-inverted", 2), ("variance-as-sd", -1)]:
@@ -46,4 +50,4 @@ def diagnose(trial: Trial) -> str | None:
         return None
     if same(warm, small):
         return None if same(warm, 1) else "wrong-temperature"
-    return "centre-of-mass" if abs(np.log(small)) > 1.5 * abs(np.log(warm)) else None
+    return "centre-of-mass" if abs(np.log(small)) > _BY_SIZE * abs(np.log(warm)) else None
