@@ -1,6 +1,6 @@
 """How a claim is declared: an experiment, and the exact values of what the chapter printed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import import_module
@@ -10,6 +10,7 @@ from typing import Any
 from samplerspec.checks.check import Check
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.fairness import run_fairly
+from samplerspec.evidence.observations import Observation
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,16 @@ class Sampled:
 
 Exact = Callable[[], Mapping[str, float | Sampled]]
 Experiment = Callable[[Trial], None]
+Seen = Iterator[Observation]
+
+EULER = "langevin.euler_maruyama"
+UNDERDAMPED_EULER = "langevin.underdamped_euler"
 
 
 @dataclass(frozen=True)
 class Claim:
+    """The experiment and the theory that belong to one entry of the catalogue."""
+
     id: str
     check: Check
     exact: Exact  # by the catalogue's keys; one that rounds another key may be left out
@@ -57,6 +64,13 @@ def claim(
     return register
 
 
+overdamped = partial(claim, kind="overdamped", on=EULER)
+"""`claim`, for the chapter's Langevin rule and every overdamped adapter."""
+
+integrator = partial(claim, kind="integrator", on="integrators.runge_kutta")
+"""`claim`, for the exact flow unless `on` names a scheme, and every integrator."""
+
+
 def for_adapters(
     id: str, kind: str, needs: tuple[str, ...] = ()
 ) -> Callable[[Experiment], Experiment]:
@@ -84,6 +98,7 @@ def reference(path: str) -> Any:
     """A sampler or routine of the reference, such as "walks.lattice_walk".
 
     It is found through the entry point, as any library is, because the suite never imports it.
+    Write the path out in full, so that tests/claims/test_catalogue.py can resolve it.
     """
     module, name = path.rsplit(".", 1)
     return getattr(import_module(f"{_reference().__name__}.{module}"), name)

@@ -6,15 +6,18 @@ from math import isfinite
 
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import message
-from samplerspec.claims.memory import relaxation
 from samplerspec.errors import NotApplicable, Undecided
 from samplerspec.evidence.ledger import Ledger
+from samplerspec.measure import pilots
+from samplerspec.measure.memory import relaxation
 
 WIDEST_BOUND = 0.25
 """The largest relative error that a pass may leave open.
 
 The text's own steps need most of it: explicit Euler, which is correct, ends a fifth too hot.
 """
+
+_MOST_HEATING = 0.1  # of kT: with more, a pass would say too little about the thermal noise
 
 
 def run_fairly(experiment: Callable[[Trial], None], needs: tuple[str, ...], trial: Trial) -> None:
@@ -32,6 +35,28 @@ def run_fairly(experiment: Callable[[Trial], None], needs: tuple[str, ...], tria
         _require_a_useful_bound(trial)
     elif trial.sampler.kind.noise_memory:
         _allow_for_memory(trial)
+
+
+def require_independent_chains(trial: Trial) -> None:
+    """Skip the claim if the scatter within a call would understate the error."""
+    if pilots.shares_randomness(trial.sampler):
+        raise NotApplicable(
+            "the numbers of one call share a random step, force or noise, which short runs "
+            "cannot average away; a batched adapter that draws them for each chain would run it"
+        )
+
+
+def heating(trial: Trial, step_size: float, kT: float = 1.0, friction: float = 1.0) -> float:
+    """The share of kT to allow for declared gradient noise. The claim is skipped if it is large."""
+    if trial.traits.gradient_noise:
+        require_independent_chains(trial)
+    share = pilots.heating(trial.sampler, step_size, kT, friction)
+    if share > _MOST_HEATING:
+        raise NotApplicable(
+            f"at a step of {step_size:.3g} its gradient noise would add up to {share:.2g} "
+            f"times the kT of {kT:.3g}"
+        )
+    return share
 
 
 def narrowed(margin: float, allowance: float) -> float:

@@ -65,8 +65,9 @@ def _section(entry: Entry) -> Iterator[str]:
     yield f"### {entry.id}"
     yield _literal(entry.statement)
     kinds = [kind for kind in KINDS if any(c.id == f"claim.{entry.id}" for c in claims_of(kind))]
+    heading = "Set-up (**partly assumed**)" if entry.assumed else "Set-up"
     facts = [
-        f"- Set-up{' (**partly assumed**)' * entry.assumed}: {_literal(entry.setup)}",
+        f"- {heading}: {_literal(entry.setup)}",
         f"- Source ({entry.kind}): {', '.join(entry.at)}",
         *(f"- Also runs on adapters of the kind `{kind}`" for kind in kinds),
     ]
@@ -79,7 +80,9 @@ def _row(entry: Entry, value: Value, name: str) -> str:
     judged = judge_value(entry.id, value)
     unit = f" {value.unit}" if value.unit else ""
     printed = f"{value.relation} {value.printed}".removeprefix("= ")
-    exact = _digits(judged.exact, value.number) + f" ± {judged.error:.2g}" * (judged.error > 1e-12)
+    exact = _digits(judged.exact, value.number)
+    if judged.error > 1e-12:  # less is the rounding of an error that is zero
+        exact += f" ± {judged.error:.2g}"
     cells = f"`{name}`", _literal(printed), exact + unit, judged.text, value.method
     return f"| {' | '.join(cells)} | {', '.join(value.at)} |"
 

@@ -8,15 +8,14 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.fairness import narrowed
-from samplerspec.claims.randomness import heating, require_independent_chains
+from samplerspec.claims.fairness import heating, narrowed, require_independent_chains
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.intervals import NormalVariance
 from samplerspec.evidence.observations import Observation, variance
 from samplerspec.targets.product import flat
 
-EULER = "langevin.euler_maruyama"
 SMALL_STEP = 0.01
+"""A step over the friction, at which no time scale of an unnamed scheme's own shows."""
 
 
 class _NormalSpread(NormalVariance):
@@ -89,9 +88,8 @@ def free_spread(
         start = np.zeros((chains, dim))
         x = unit * trial.run(flat(dim), start, steps=steps, step_size=time / steps, **bath)
         if squared:
-            return variance(
-                key, x, expected, (tolerance + allowance) * expected, allowance * expected
-            )
+            most = (tolerance + allowance) * expected
+            return variance(key, x, expected, most, allowance * expected)
         return rms(key, x, expected, tolerance, allowance)
 
     pool(trial, dim, observe)

@@ -12,12 +12,20 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Undecided
-from samplerspec.measure import setups
+from samplerspec.measure import paired, pilots, setups
 from samplerspec.targets.product import Product
 from samplerspec.targets.target import Target
 from samplerspec.theory import linear
 
 _SAME_DRIFT = 0.003  # between calls: above rounding in float32, and below any law's tolerance
+_ERRORS = 7  # standard errors in the bound on a drift's sampling error
+_DROWNING_REACH, _DROWNING_STEPS = 100.0, 25  # at which the drift drowns noise that does not cancel
+_BATCHES, _LARGE_BATCHES = [32, 256, 4096], [16384] * 60  # chains, until the drift is precise
+_NO_RESPONSE = 1e-6  # the share of the true drift below which a chain has not felt the force
+
+# Where each term of the drift stands in A.
+_OVERDAMPED_TERMS = {"force": (0, 0)}
+_INERTIAL_TERMS = {"force": (1, 0), "velocity": (0, 1), "drag": (1, 1)}
 
 
 def later_lags(trial: Trial, first: int) -> list[tuple[int, int]]:
@@ -36,10 +44,12 @@ class Langevin:
 
     @classmethod
     def warm(cls, trial: Trial) -> "Langevin":
+        """A hot, thin bath. Here and in `cold`, a parameter that the adapter lacks is 1."""
         return cls(trial, **trial.given(kT=2.5, friction=0.7, mass=1.8))
 
     @classmethod
     def cold(cls, trial: Trial) -> "Langevin":
+        """A cold, thick bath."""
         return cls(trial, **trial.given(kT=0.4, friction=1.9, mass=0.6))
 
     @cached_property
@@ -51,14 +61,16 @@ class Langevin:
         return replace(self, mass=setups.mass(self.trial, dim))
 
     def fastest(self, curvature: float) -> float:
+        """The fastest rate of the motion in a well of that curvature."""
         if not self.inertial:
             return curvature / self.friction
-        lightest = float(
-            np.min(np.linalg.eigvalsh(self.mass) if np.ndim(self.mass) == 2 else self.mass)
+        lightest = (
+            np.linalg.eigvalsh(self.mass)[0] if np.ndim(self.mass) == 2 else np.min(self.mass)
         )
         return float(max((curvature / lightest) ** 0.5, self.friction / lightest))
 
     def step(self, scheme: str | None, stiffness: Array | float, time: float) -> linear.Transition:
+        """What one step of `time` does in a harmonic well, by a named scheme or else exactly."""
         if self.inertial:
             return linear.underdamped(scheme, stiffness, time, self.kT, self.friction, self.mass)
         return linear.overdamped(scheme, stiffness, time, self.kT, self.friction)
@@ -80,38 +92,23 @@ class Langevin:
         return np.reshape(ends, states.shape)
 
     def rest(self, chains: int, dim: int) -> Array:
+        """States that stand still at the target's centre, for `run`."""
         return np.zeros((1 + self.inertial, chains, dim))
 
-    @cached_property
-    def heating(self) -> float:
-        """The share by which a declared noise in the gradient raises kT, per unit of step size.
-
-        It is the growth of a step's noise beyond the exact one, from a small step to a large one.
-        """
-        trial = self.trial
-        if not trial.traits.gradient_noise:
-            return 0.0
-        target, lag = setups.plain(trial.dim(64)), trial.steps(1)
-        step_size = 0.05 / self.fastest(target.curvature) / lag
-        kicks = self.run(target, self.rest(4096 // target.dim + 1, target.dim), lag, step_size)[-1]
-        excess = (
-            np.mean(kicks**2) / self.step(None, target.curvature, lag * step_size).noise[-1, -1]
-        )
-        return float(np.nan_to_num(max(excess - 1, 0), posinf=0) / step_size)
-
     def calm(self, step_size: float, heat: float) -> float:
-        """`step_size`, or the smaller one at which the gradient's noise heats by only `heat`."""
-        return min(step_size, heat / self.heating) if self.heating else step_size
+        """`step_size`, or the smaller one at which gradient noise adds the share `heat` to kT."""
+        heating = pilots.heating(self.trial.sampler, step_size, self.kT, self.friction)
+        return step_size * heat / heating if heating > heat else step_size
 
     def replays(self) -> bool:
         """Whether one seed gives one result, which not every library promises."""
-        target = setups.plain(self.trial.dim(3))
-        start, seed = self.rest(2, target.dim), self.trial.seed(2)
-        once, again = (self.run(target, start, 1, 0.01, seed) for _ in range(2))
-        return np.allclose(once, again, atol=1e-10)
+        return pilots.replays(self.trial.sampler)
 
     def require_own_steps(self) -> None:
-        """Error bars come from the scatter of chains, which hides what all of a call's share."""
+        """Error bars come from the scatter of chains, which hides what all of a call's share.
+
+        Only the drift is looked at: shared thermal noise is a fault, which other laws find.
+        """
         if self.trial.slow or not self.replays():
             return
         target = setups.plain(self.trial.dim(3))
@@ -119,8 +116,7 @@ class Langevin:
         pulls = np.array([self.response(target, 1.0, 32, 1, step_size)[-1, 0] for _ in range(6)])
         if not self.inertial:
             pulls -= 1  # the start itself
-        within = 10 * pulls.std(axis=1).max() / 32**0.5 + _SAME_DRIFT * abs(pulls.mean())
-        if np.ptp(pulls.mean(axis=1)) > within:
+        if paired.move_together(pulls, _SAME_DRIFT * abs(pulls.mean())):
             raise Undecided(
                 "the chains of a call share a random step size or gradient noise, so they are not "
                 "independent; draw it for each chain, or declare batched=False"
@@ -130,15 +126,15 @@ class Langevin:
         self, target: Product, reach: float, chains: int, steps: int, step_size: float
     ) -> Array:
         """A[i, j] of each chain, from starts `reach` thermal widths either side of rest."""
-        widths = np.sqrt(self.kT * np.array([target.scale**2, self.mass]))
-        columns = []
-        for j in range(1 + self.inertial):
-            start, seed = self.rest(chains, target.dim), self.trial.seed(chains)
-            # Starts that differ from one another keep rounding errors from adding up.
-            start[j] = reach * widths[j] * self.trial.rng.uniform(0.5, 1.5, start[j].shape)
-            ahead, behind = (self.run(target, s * start, steps, step_size, seed) for s in (1, -1))
-            columns.append(((ahead - behind) / (2 * start[j])).mean(axis=-1))
-        return np.stack(columns, axis=1)
+        shape = self.rest(chains, target.dim).shape
+        widths = np.sqrt(self.kT * np.array([target.scale**2, self.mass]))[: shape[0], None, None]
+        # Starts that differ from one another keep rounding errors from adding up.
+        nudges = reach * widths * self.trial.rng.uniform(0.5, 1.5, shape)
+
+        def advance(start: Array, seed: int) -> Array:
+            return self.run(target, start, steps, step_size, seed)
+
+        return np.asarray(paired.response(advance, nudges, self.trial.seed(chains)).mean(axis=-1))
 
 
 class Rates:
@@ -163,32 +159,24 @@ class Rates:
         trial, system = self.trial, self.system
         system.require_own_steps()
         target = setups.plain(trial.dim(8 if trial.slow else 3), self.scale)
-        # Without replay the noise does not cancel, and has to be drowned instead.
-        reach, steps = (1.0, self.steps) if system.replays() else (100.0, max(self.steps, 25))
-        exact = self._exact(steps).matrix
-        change = exact - np.eye(len(exact))
-        terms = (
-            {"force": (1, 0), "velocity": (0, 1), "drag": (1, 1)}
-            if system.inertial
-            else {"force": (0, 0)}
-        )
+        reach, steps = 1.0, self.steps
+        if not system.replays():
+            reach, steps = _DROWNING_REACH, max(self.steps, _DROWNING_STEPS)
+        exact = self._exact(steps).matrix[..., None]
+        unmoved = np.eye(len(exact))[..., None]
+        terms = _INERTIAL_TERMS if system.inertial else _OVERDAMPED_TERMS
         rows, columns = zip(*terms.values(), strict=True)
-        batches: list[Array] = []
-        for chains in (32, 256, 4096, *[16384] * 60)[: 3 if trial.slow else None]:
+        ratios = np.empty((len(terms), 0))
+        for chains in _BATCHES if trial.slow else _BATCHES + _LARGE_BATCHES:
             seen = system.response(target, reach, chains, steps, self.step_size)
-            batches.append(
-                ((seen - np.eye(len(exact))[..., None]) / change[..., None])[rows, columns]
-            )
-            ratios = np.hstack(batches)
-            errors = 7 * ratios.std(axis=1) / ratios.shape[1] ** 0.5
-            if chains < 4096 and np.any(abs(ratios) < 1e-6):
+            ratios = np.hstack([ratios, ((seen - unmoved) / (exact - unmoved))[rows, columns]])
+            means = ratios.mean(axis=1)
+            errors = _ERRORS * ratios.std(axis=1) / ratios.shape[1] ** 0.5
+            if chains < _BATCHES[-1] and np.any(abs(ratios) < _NO_RESPONSE):
                 continue  # some schemes respond to the force by rare jumps, which few chains miss
-            if not np.any(errors > self.allowance * np.maximum(abs(ratios.mean(axis=1)), 1)):
+            if not np.any(errors > self.allowance * np.maximum(abs(means), 1)):
                 break
-        return {
-            t: (float(r), float(e))
-            for t, r, e in zip(terms, ratios.mean(axis=1), errors, strict=True)
-        }
+        return {term: (float(means[i]), float(errors[i])) for i, term in enumerate(terms)}
 
     @property
     def smooth(self) -> bool:
@@ -197,9 +185,8 @@ class Rates:
 
     def kicks(self, chains: int, dim: int, steps: int) -> Array:
         """Where noise alone takes chains from rest."""
-        return self.system.run(
-            setups.plain(dim, self.scale), self.system.rest(chains, dim), steps, self.step_size
-        )
+        target, rest = setups.plain(dim, self.scale), self.system.rest(chains, dim)
+        return self.system.run(target, rest, steps, self.step_size)
 
     def noise(self, chains: int, dim: int, lags: tuple[int, int]) -> Array:
         """Each chain's growth in variance between two lags, over its true value.

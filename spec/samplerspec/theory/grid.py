@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import sici
 
 from samplerspec.arrays import Array
+from samplerspec.targets.shapes import Shape
 
 Function = Callable[[Array], Array]
 
@@ -54,6 +55,11 @@ class Density:
         """The density proportional to `weight`. Give one that jumps a fine grid of its own."""
         mass = weight(grid)
         return cls(grid, mass / mass.sum())
+
+    @classmethod
+    def boltzmann(cls, shape: Shape, grid: Array, kT: float = 1.0) -> "Density":
+        """The density proportional to exp(−U/kT)."""
+        return cls.of(lambda x: np.exp(-shape.energy(np, x) / kT), grid)
 
     @property
     def spacing(self) -> float:

@@ -1,12 +1,11 @@
 """Annealed Langevin dynamics: fast across a barrier, but behind its target if it is hurried."""
 
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
+from samplerspec.claims.claim import Sampled, Seen, claim, for_adapters, reference
 from samplerspec.claims.rerun import as_precisely, proportion, rerun
 from samplerspec.claims.spreading import pool, pooled
 from samplerspec.evidence.observations import Observation, mean, share
@@ -33,11 +32,11 @@ def right_shares() -> dict[str, Sampled]:
 def right_share(trial: Trial) -> None:
     annealed_langevin = reference("diffusion.annealed_langevin")
 
-    def run(chains: int) -> Iterator[Observation]:
+    def run(chains: int) -> Seen:
         for steps, (key, known) in zip(STEPS, right_shares().items(), strict=True):
             start = trial.rng.uniform(-6, 6, chains)
             x = annealed_langevin(trial.rng, score, start, LEVELS, steps, RATE)
-            yield as_precisely(key, x > 0, known, bounds=(0, 1))
+            yield as_precisely(key, x > 0, known)
             size = final_law(steps).mean(np.abs)
             yield mean(f"mean |x| after {steps} a level", np.abs(x), size, 0.05 * size)
 

@@ -1,6 +1,6 @@
 """Counting continuous states by their phase volume, and the temperature that follows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from math import log2, pi
 
@@ -9,7 +9,7 @@ import numpy as np
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.claim import Seen, claim, reference
 from samplerspec.evidence.observations import Observation, equal, share
 from samplerspec.theory import phase_volume
 
@@ -27,7 +27,7 @@ def ellipse_area(trial: Trial) -> None:
     states, cell = reference("counting.oscillator_states"), CELLS[0]
 
     @for_all(trial, 10, energy=between(0.5, 5), mass=between(0.3, 3), omega=between(0.3, 3))
-    def is_2_pi_e_over_omega(energy: float, mass: float, omega: float) -> Iterator[Observation]:
+    def is_2_pi_e_over_omega(energy: float, mass: float, omega: float) -> Seen:
         area = states(1, energy, mass, omega, cell) * cell**2
         yield equal("area over 2πE/ω", area / (2 * pi * energy / omega), 1, GRAIN)
 
@@ -37,7 +37,7 @@ def mean_energy(trial: Trial) -> None:
     count_states = reference("counting.oscillator_states")
 
     @for_all(trial, 10, n=range(1, 9), energy=between(2, 20), cell=CELLS)
-    def is_kt_each(n: int, energy: float, cell: float) -> Iterator[Observation]:
+    def is_kt_each(n: int, energy: float, cell: float) -> Seen:
         states = partial(count_states, n, mass=1.5, omega=0.7, cell=cell)
         yield equal("E over N kT", exponent(states, energy) / n, 1, GRAIN)
 
@@ -52,7 +52,7 @@ def ideal_gas(trial: Trial) -> None:
     count_states, cell = reference("counting.gas_states"), CELLS[-1]
 
     @for_all(trial, 8, n=range(1, 5), energy=between(2, 20), mass=between(0.5, 3))
-    def obeys_the_gas_laws(n: int, energy: float, mass: float) -> Iterator[Observation]:
+    def obeys_the_gas_laws(n: int, energy: float, mass: float) -> Seen:
         states = partial(count_states, n, mass=mass, cell=cell)
         volume = states(energy, side=2.0) * cell ** (6 * n)
         exact = 8**n * phase_volume.below(energy, [1 / mass] * 3 * n)
@@ -82,7 +82,7 @@ def outer_shell() -> dict[str, float]:
 
 @claim("counting.ball-shell", outer_shell)
 def ball_shell(trial: Trial) -> None:
-    def experiment(points: int) -> Iterator[Observation]:
+    def experiment(points: int) -> Seen:
         radii = reference("counting.ball_radii")(trial.rng, 300, points)
         yield share("shell-fraction", radii > 0.99, outer_shell()["shell-fraction"], 0.003)
 
@@ -95,7 +95,7 @@ def equipartition(trial: Trial) -> None:
     x, y = np.meshgrid(*[cells(40, 0.4)] * 2)
 
     @for_all(trial, 10, kT=between(0.5, 2), stiffness=between(0.5, 2), shear=between(-0.5, 0.5))
-    def is_half_kt_a_term(kT: float, stiffness: float, shear: float) -> Iterator[Observation]:
+    def is_half_kt_a_term(kT: float, stiffness: float, shear: float) -> Seen:
         terms = stiffness * x**2 / 2, (y - shear * x) ** 2 / 2
         means = [boltzmann_mean(term, sum(terms), kT) / kT for term in terms]
         yield equal("mean of a squared term, over kT", means, 0.5, 1e-6)

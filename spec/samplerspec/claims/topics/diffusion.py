@@ -1,6 +1,6 @@
 """Diffusion models: the forward process is Langevin dynamics, and so is part of the way back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from math import exp, sqrt
 
@@ -10,30 +10,19 @@ from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, for_adapters, reference
-from samplerspec.claims.randomness import heating
-from samplerspec.claims.spreading import EULER, pooled
-from samplerspec.evidence.observations import Observation, equal, mean, variance
+from samplerspec.claims.claim import EULER, Seen, claim, for_adapters, overdamped, reference
+from samplerspec.claims.fairness import heating
+from samplerspec.claims.spreading import pooled
+from samplerspec.evidence.observations import equal, mean
+from samplerspec.measure.normality import standard_normal
 from samplerspec.targets.models import Model
 from samplerspec.targets.product import Product, gaussian
 from samplerspec.theory import linear
-from samplerspec.theory.diffusion import (
-    DATA,
-    marginal,
-    predicted_and_corrected,
-)
-
-Seen = Iterator[Observation]
+from samplerspec.theory.diffusion import DATA, marginal, predicted_and_corrected
 
 SCHEDULE = np.linspace(1e-4, 0.02, 1000)
 TIME = 5.0
 FAR = 1e6  # a start from which the noise is small beside what is left of it
-
-
-def standard_normal(where: str, z: Array, tolerance: float, allowance: float = 0.0) -> Seen:
-    """Whether `z` has the mean and the variance of a standard normal."""
-    yield mean(f"mean {where}", z, 0, tolerance + allowance, allowance, sd=1)
-    yield variance(f"variance {where}", z, 1, tolerance + allowance, allowance)
 
 
 def ddpm_signal() -> dict[str, float]:
@@ -58,10 +47,10 @@ def ddpm_is_langevin(trial: Trial) -> None:
         yield equal("gap over ε² x", gap / (eps**2 * x), 1 / 8, 1e-5, allowance=0.02 / 8)
 
     def keeps_its_law(chains: int) -> Seen:
-        x = ddpm_forward(trial.rng, trial.rng.standard_normal(chains), [0.5] * 3)
+        x = ddpm_forward(trial.rng, trial.rng.standard_normal((chains, 1)), [0.5] * 3)
         return standard_normal("after long steps", x, 3 * trial.tolerance)
 
-    trial.measure(keeps_its_law, budget=Budget(first=2**16))
+    trial.measure(keeps_its_law)
 
 
 @claim("diffusion.forward.equilibrium")
@@ -72,9 +61,9 @@ def forward_equilibrium(trial: Trial) -> None:
         data = {"a point": np.full(chains, 3.0), "two modes": DATA.draw(trial.rng, (chains,), 1)}
         for name, start in data.items():
             x = reference("diffusion.ddpm_forward")(trial.rng, start, schedule)
-            yield from standard_normal(f"from {name}", x, 6 * trial.tolerance, 1e-3)
+            yield from standard_normal(f"from {name}", x[:, None], 6 * trial.tolerance, 1e-3)
 
-    trial.measure(run, budget=Budget(first=20_000))
+    trial.measure(run)
 
 
 def settles(trial: Trial, target: Product, start: Product, time: float, steps: int) -> None:
@@ -120,7 +109,7 @@ def forward_signal_left_of_sampler(trial: Trial) -> None:
     signal_left(trial, trial.run, trial.steps(200))
 
 
-@claim("diffusion.corrector-invariant", kind="overdamped", on=EULER)
+@overdamped("diffusion.corrector-invariant")
 def corrector(trial: Trial) -> None:
     target = Product("noised mixture", marginal(0.2), pooled(trial, 8))
     settles(trial, target, target, 0.25, 40)

@@ -1,18 +1,17 @@
 """The tilted double well U = 2(x² − 1)² + x/2, where only the product ζD sets the temperature."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.landscapes import Landscape, boltzmann_law, survey
-from samplerspec.claims.rerun import as_precisely, rerun
-from samplerspec.claims.short_runs import can_run_literally
-from samplerspec.evidence.observations import Observation, equal
+from samplerspec.claims.claim import EULER, Sampled, Seen, claim, overdamped
+from samplerspec.claims.landscapes import judge_motion, snapshots
+from samplerspec.claims.rerun import as_precisely, as_written, rerun
+from samplerspec.evidence.observations import equal
+from samplerspec.measure.landscape import Landscape
 from samplerspec.targets.shapes import DoubleWell
-from samplerspec.theory.grid import Density, Function, advance
+from samplerspec.theory.grid import Density, Function, advance, cells
 from samplerspec.theory.landscape import Looks, Motion
 
 SHAPE = DoubleWell(height=2.0, tilt=0.5)
@@ -28,7 +27,7 @@ CHAINS, STEP, FIRST_LOOK, BETWEEN_LOOKS, LOOKS = 5000, 0.002, 25_001, 250, 100
 def boltzmann_values() -> dict[str, float]:
     values: dict[str, float] = {}
     for kT in (1, 0.5):
-        law = boltzmann_law(SHAPE, kT)
+        law = Density.boltzmann(SHAPE, cells(-4, 4, 0.005), kT)
         values |= {f"{name}-kt{kT}": law.mean(of) for name, of in OBSERVABLES.items()}
     return values
 
@@ -68,26 +67,17 @@ def langevin_values() -> dict[str, Sampled]:
     return values
 
 
-@claim(
-    "double-well.langevin",
-    langevin_values,
-    kind="overdamped",
-    on="langevin.euler_maruyama",
-    needs=("kT", "friction"),
-)
+@overdamped("double-well.langevin", langevin_values, needs=("kT", "friction"))
 def langevin(trial: Trial) -> None:
     for setting, well in WELLS.items():
-        survey(trial, well, partial(pooled, setting), step_size=STEP, precision=0.012)
-        if can_run_literally(trial) and trial.sampler is reference("langevin.euler_maruyama"):
-            rerun(trial, partial(every_step, trial, setting), CHAINS)
+        judge_motion(trial, well, partial(pooled, setting), step_size=STEP, precision=0.012)
+        if as_written(trial, EULER):
+            rerun(trial, partial(time_averages, trial, setting), CHAINS)
 
 
-def every_step(trial: Trial, setting: str, chains: int) -> Iterator[Observation]:
-    well = WELLS[setting]
-    x, snapshots = trial.rng.uniform(-2, 2, (chains, 1)), []
-    for steps in [FIRST_LOOK] + [BETWEEN_LOOKS] * (LOOKS - 1):
-        x = trial.run(well.target(1), x, steps=steps, step_size=STEP, **well.bath)
-        snapshots.append(x)
+def time_averages(trial: Trial, setting: str, chains: int) -> Seen:
+    waits = [FIRST_LOOK] + [BETWEEN_LOOKS] * (LOOKS - 1)
+    x = snapshots(trial, WELLS[setting], trial.rng.uniform(-2, 2, chains), STEP, waits)
     for name, of in OBSERVABLES.items():
-        key, averages = f"{name}-{setting}", of(np.array(snapshots)).mean(axis=0)
+        key, averages = f"{name}-{setting}", of(x).mean(axis=0)
         yield as_precisely(f"{key}, every step taken", averages, langevin_values()[key])

@@ -5,18 +5,18 @@ from functools import partial
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim
-from samplerspec.claims.short_runs import found, restate
-from samplerspec.claims.springs import VARIANCE, exact_variance, follow, sampled_variance
+from samplerspec.claims.claim import Sampled, overdamped
+from samplerspec.claims.rerun import found, restate, sampled_variance
+from samplerspec.claims.springs import VARIANCE, exact_variance, extrapolate
 from samplerspec.evidence.observations import equal
 from samplerspec.targets.product import gaussian
 from samplerspec.theory.spring import Spring
 
-overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama", needs=("kT",))
+at_any_kT = partial(overdamped, needs=("kT",))
 
 
 def tank_spread(trial: Trial, key: str, tank: Spring) -> None:
-    follow(trial, tank, {f"{key}, squared": VARIANCE})
+    extrapolate(trial, tank, {f"{key}, squared": VARIANCE})
     restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), exact_variance(tank) ** 0.5)
 
 
@@ -38,7 +38,7 @@ def one_minute_values() -> dict[str, float]:
     }
 
 
-@overdamped("temperature.fish-tank.one-minute", one_minute_values)
+@at_any_kT("temperature.fish-tank.one-minute", one_minute_values)
 def one_minute(trial: Trial) -> None:
     exact = one_minute_values()
     tank_spread(trial, "std", MINUTE)
@@ -57,12 +57,12 @@ HALVED_STD = {"std-30s": Spring.descent(0.05, 0.1), "std-15s": Spring.descent(0.
 def halved_std_values() -> dict[str, float | Sampled]:
     values: dict[str, float | Sampled] = {}
     for key, tank in HALVED_STD.items():
-        known = sampled_variance(tank)
+        known = sampled_variance(exact_variance(tank))
         values[key] = Sampled(known.exact**0.5, known.error / (2 * known.exact**0.5))
     return values | {"variance-per-minute": 2 * HALVED_STD["std-30s"].sigma ** 2}
 
 
-@overdamped("temperature.fish-tank.halved-std", halved_std_values)
+@at_any_kT("temperature.fish-tank.halved-std", halved_std_values)
 def halved_std(trial: Trial) -> None:
     for key, tank in HALVED_STD.items():
         tank_spread(trial, key, tank)
@@ -82,7 +82,7 @@ def halved_variance_values() -> dict[str, float]:
     return spreads | {"noise-30s": HALVED_VARIANCE["std-30s"].sigma}
 
 
-@overdamped("temperature.fish-tank.halved-variance", halved_variance_values)
+@at_any_kT("temperature.fish-tank.halved-variance", halved_variance_values)
 def halved_variance(trial: Trial) -> None:
     for key, tank in HALVED_VARIANCE.items():
         tank_spread(trial, key, tank)

@@ -1,6 +1,5 @@
 """Continuous flows: the log density changes at minus the trace of the velocity's Jacobian."""
 
-from collections.abc import Iterator
 from functools import cache
 from math import log
 
@@ -10,9 +9,10 @@ from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
+from samplerspec.claims.accuracy import agree, slack, stray
+from samplerspec.claims.claim import Seen, claim, reference
 from samplerspec.claims.fairness import WIDEST_BOUND, skip_if_undecided
-from samplerspec.claims.mechanics import agree, scattered, slack, stray, volume_factor
+from samplerspec.claims.phase_space import scattered, volume_factor
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, mean
 from samplerspec.targets.fields import Field, linear_field
@@ -58,7 +58,7 @@ def log_density_trace(trial: Trial) -> None:
     matrix = scattered(dim * dim, 1 / dim**0.5).reshape(dim, dim) - 0.7 / dim * np.eye(dim)
     sheared, rippled = linear_field(matrix), linear_field(0 * matrix, ripple=1.2 / dim)
 
-    def is_minus_log_det(reach: float) -> Iterator[Observation]:
+    def is_minus_log_det(reach: float) -> Seen:
         start = scattered(dim, reach)
         for field, exact in [
             (sheared, -log(transport.linear_area(matrix, 1.0))),
@@ -113,7 +113,7 @@ def determinant_of_field(trial: Trial) -> None:
 def probe_trace(trial: Trial) -> None:
     random_signs, estimate = reference("flows.random_signs"), reference("flows.probe_trace")
 
-    def observe(dim: int, probes: int) -> Iterator[Observation]:
+    def observe(dim: int, probes: int) -> Seen:
         matrix = scattered(dim * dim, 1.0).reshape(dim, dim) + np.eye(dim)
         trace, spread = matrix.trace(), transport.probe_variance(matrix)
         most = np.abs(np.triu(matrix + matrix.T, 1)).sum()
@@ -135,7 +135,7 @@ def additive_coupling(trial: Trial) -> None:
     couple, leapfrog = reference("flows.additive_coupling"), reference("integrators.leapfrog")
 
     @for_all(trial, 10, dim=[1, 2, 5], size=between(0.1, 2), reach=between(0.3, 3))
-    def is_a_shear(dim: int, size: float, reach: float) -> Iterator[Observation]:
+    def is_a_shear(dim: int, size: float, reach: float) -> Seen:
         weights, start = scattered(dim * dim, size).reshape(dim, dim), scattered(2 * dim, reach)
 
         def layer(states: Array, sign: float = 1.0) -> Array:

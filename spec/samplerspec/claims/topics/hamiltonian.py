@@ -1,6 +1,5 @@
 """Hamilton's equations: states flow along the level sets of the energy."""
 
-from collections.abc import Iterator
 from functools import cache
 from math import pi
 
@@ -11,22 +10,11 @@ from numpy.polynomial.chebyshev import chebpts2
 from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
-from samplerspec.claims.mechanics import (
-    PENDULUM,
-    STRIDE,
-    advance,
-    agree,
-    anharmonic,
-    path,
-    phase_map,
-    scattered,
-    slack,
-    stray,
-    swing,
-    volume_factor,
-)
-from samplerspec.evidence.observations import Observation, at_least, at_most, equal
+from samplerspec.claims.accuracy import agree, slack, stray
+from samplerspec.claims.claim import Seen, claim, integrator, reference
+from samplerspec.claims.mechanics import PENDULUM, STRIDE, advance, anharmonic, phase_map, swing
+from samplerspec.claims.phase_space import path, scattered, volume_factor
+from samplerspec.evidence.observations import at_least, at_most, equal
 from samplerspec.targets.product import Product
 from samplerspec.theory import pendulum
 from samplerspec.theory.oscillator import RELEASED, energy, period, step_matrix
@@ -34,14 +22,13 @@ from samplerspec.theory.oscillator import RELEASED, energy, period, step_matrix
 EIGHTH = pi / 4
 
 
-@claim("hamiltonian.oscillator.circle", kind="integrator", on="integrators.runge_kutta")
+@integrator("hamiltonian.oscillator.circle")
 def circle(trial: Trial) -> None:
     step, times = EIGHTH / STRIDE, EIGHTH * np.arange(9)
     q, p = path(lambda state: advance(trial, state, step), RELEASED, 8)
-    errors = {"q − cos t": q - np.cos(times), "p + sin t": p + np.sin(times)}
-    trial.expect(
-        *agree(errors, dict.fromkeys(errors, 0.0), slack(trial), stray(trial, step, 2 * pi))
-    )
+    allowance = stray(trial, step, 2 * pi)
+    trial.expect(equal("q − cos t", q - np.cos(times), 0, slack(trial), allowance))
+    trial.expect(equal("p + sin t", p + np.sin(times), 0, slack(trial), allowance))
     trial.plot("One period, in eighths", "q", "p", {"measured": (q, p, "points")}, "equal")
 
 
@@ -60,12 +47,7 @@ def after_an_eighth() -> dict[str, float]:
     return {"period": period(), **motion(state, np.array([p, -q]))}
 
 
-@claim(
-    "hamiltonian.oscillator.eighth-period",
-    after_an_eighth,
-    kind="integrator",
-    on="integrators.runge_kutta",
-)
+@integrator("hamiltonian.oscillator.eighth-period", after_an_eighth)
 def eighth_period(trial: Trial) -> None:
     step = EIGHTH / STRIDE
     q, p = state = advance(trial, RELEASED, step)
@@ -82,7 +64,7 @@ def equations(trial: Trial) -> None:
     legendre, phase_velocity = reference("hamilton.legendre"), reference("hamilton.phase_velocity")
 
     @for_all(trial, 8, inertia=between(0, 1), quartic=between(0, 0.3), reach=between(0.3, 1.5))
-    def match_euler_lagrange(inertia: float, quartic: float, reach: float) -> Iterator[Observation]:
+    def match_euler_lagrange(inertia: float, quartic: float, reach: float) -> Seen:
         def lagrangian(state: Array) -> Array:
             q, v = np.split(state, 2, axis=-1)
             kinetic = (1 + inertia * q**2) * v**2 / 2 + quartic * v**4 / 4
@@ -95,19 +77,17 @@ def equations(trial: Trial) -> None:
         yield equal("−∂H/∂q − ∂L/∂q", velocity[2:] - force, 0, 1e-7)
 
 
-@claim("hamiltonian.energy-conservation", kind="integrator", on="integrators.runge_kutta")
+@integrator("hamiltonian.energy-conservation")
 def energy_conservation(trial: Trial) -> None:
     step = 0.02
 
     @for_all(trial, 6, target=anharmonic(trial), reach=between(0.3, 2))
-    def stays_on_its_level_set(target: Product, reach: float) -> Iterator[Observation]:
+    def stays_on_its_level_set(target: Product, reach: float) -> Seen:
         start = scattered(2 * target.dim, reach)[None]
         q, p = np.hsplit(np.vstack([start, phase_map(trial, target, step, STRIDE)(start)]), 2)
         before, later = target.energy(q) + np.sum(p * p, axis=1) / 2
-        allowance = stray(trial, step, STRIDE * step)
-        yield equal(
-            "relative change of H", (later - before) / (1 + before), 0, slack(trial), allowance
-        )
+        change, allowance = (later - before) / (1 + before), stray(trial, step, STRIDE * step)
+        yield equal("relative change of H", change, 0, slack(trial), allowance)
 
 
 @claim("hamiltonian.pendulum.equations")
@@ -115,7 +95,7 @@ def pendulum_equations(trial: Trial) -> None:
     follow, hamiltonian = reference("hamilton.follow"), reference("hamilton.pendulum")
 
     @for_all(trial, 8, m=between(0.2, 5), length=between(0.5, 3), g=between(0.5, 10))
-    def swings_as_usual(m: float, length: float, g: float) -> Iterator[Observation]:
+    def swings_as_usual(m: float, length: float, g: float) -> Seen:
         rate = np.sqrt(g / length)
         units = np.array([1, m * length**2 * rate])
         end = follow(hamiltonian(m, length, g), units * (1.0, 0.5), 1 / rate, 15) / units
@@ -128,12 +108,7 @@ def pendulum_energies() -> dict[str, float]:
     return {key: float(pendulum.energy(*state)) for key, state in states.items()}
 
 
-@claim(
-    "hamiltonian.pendulum.separatrix",
-    pendulum_energies,
-    kind="integrator",
-    on="integrators.runge_kutta",
-)
+@integrator("hamiltonian.pendulum.separatrix", pendulum_energies)
 def separatrix(trial: Trial) -> None:
     with trial.may_refuse(PENDULUM):
         push_towards_the_top(trial)
@@ -165,7 +140,7 @@ def ellipse() -> dict[str, float]:
     return {**axes, "period": period(stiffness=4), "energy": level}
 
 
-@claim("hamiltonian.stiff-spring.orbit", ellipse, kind="integrator", on="integrators.runge_kutta")
+@integrator("hamiltonian.stiff-spring.orbit", ellipse)
 def stiff_spring(trial: Trial) -> None:
     step, time = 0.008, 8 * STRIDE * 0.008
     q, p = states = path(lambda state: advance(trial, state, step, scale=0.5), RELEASED, 8)
@@ -214,7 +189,7 @@ def learned_conserves(trial: Trial) -> None:
     follow, random_network = reference("hamilton.follow"), reference("learned.random_network")
 
     @for_all(trial, 6, weights=range(100), degrees=[1, 2, 3], width=[3, 8])
-    def whatever_its_weights(weights: int, degrees: int, width: int) -> Iterator[Observation]:
+    def whatever_its_weights(weights: int, degrees: int, width: int) -> Seen:
         network = random_network(np.random.default_rng(weights), degrees, width)
         start = scattered(2 * degrees, 1.0)
 
@@ -236,9 +211,6 @@ def learned_fit(trial: Trial) -> None:
     )
     offset = clean(unseen) - pendulum.energy(*unseen.T)
     later = reference("hamilton.follow")(damped, unseen / 2, 1.0, 25)
-    trial.expect(
-        at_most("spread of learned H − true H", np.ptp(offset), 0.01),
-        equal(
-            "change of an H learned from damped data", damped(later) - damped(unseen / 2), 0, 1e-6
-        ),
-    )
+    change = damped(later) - damped(unseen / 2)
+    trial.expect(at_most("spread of learned H − true H", np.ptp(offset), 0.01))
+    trial.expect(equal("change of an H learned from damped data", change, 0, 1e-6))

@@ -1,6 +1,5 @@
 """Why HMC's accept rule needs only the energy error, and how small that error is."""
 
-from collections.abc import Iterator
 from functools import cache
 from math import exp, log2
 
@@ -10,18 +9,13 @@ from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
-from samplerspec.claims.mechanics import (
-    advance,
-    agree,
-    anharmonic,
-    judge_area,
-    own_matrix,
-    require_scheme,
-    slack,
-)
+from samplerspec.claims.accuracy import agree, judge_area, require_scheme, slack
+from samplerspec.claims.claim import Seen, claim, integrator, reference
+from samplerspec.claims.mechanics import advance, anharmonic, own_matrix
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, equal, mean, share, variance
+from samplerspec.evidence.observations import equal, mean, share
+from samplerspec.measure.invariance import expect_kept
+from samplerspec.measure.step_search import Setting
 from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import DoubleWell, Harmonic, Shape
 from samplerspec.theory.oscillator import step_matrix
@@ -33,19 +27,11 @@ START, STEP = np.array([1.0, 0.5]), 0.5
 def exact_target(trial: Trial) -> None:
     require_scheme(trial, "hmc")
     target, tolerance = anharmonic(trial)[0], min(4 * trial.tolerance, 0.3)
-
-    def experiment(chains: int) -> Iterator[Observation]:
-        for step, mass in [(0.6, 0.4), (1.8, 1.0)]:
-            x = target.draw(trial.rng, chains)
-            ends = trial.run(target, x, steps=2, step_size=step, **trial.given(mass=mass))
-            scores = target.scores(ends)
-            yield variance(f"spread at step {step}", scores, 1, tolerance)
-            yield mean(f"centre at step {step}", scores, 0, tolerance, sd=1)
-
-    trial.measure(experiment, target.dim, Budget(most=400 / tolerance**2 / target.dim))
+    light = Setting(target, step_size=0.6, steps=2, mass=trial.given(mass=0.4)["mass"])
+    expect_kept(trial, [light, Setting(target, step_size=1.8, steps=2, mass=1.0)], tolerance)
 
 
-@claim("hmc.energy-error-fourth-order", kind="integrator", on="integrators.leapfrog")
+@integrator("hmc.energy-error-fourth-order", on="integrators.leapfrog")
 def energy_error_fourth_order(trial: Trial) -> None:
     require_scheme(trial, "leapfrog", "BAB", "ABA")
     if trial.traits.dtype == "float32":
@@ -54,7 +40,7 @@ def energy_error_fourth_order(trial: Trial) -> None:
     grid = np.array(np.meshgrid(np.linspace(-6.5, 6.5, 53), np.linspace(-7, 7, 24)))
 
     @for_all(trial, 6, shape=[Harmonic(), DoubleWell(0.02, 0.0)], time=between(0.6, 1.2))
-    def halving_the_step(shape: Shape, time: float) -> Iterator[Observation]:
+    def halving_the_step(shape: Shape, time: float) -> Seen:
         def energy(states: Array) -> Array:
             return np.asarray(shape.energy(np, states[0]) + states[1] ** 2 / 2)
 
@@ -80,7 +66,7 @@ def dimension_scaling(trial: Trial) -> None:
         jumps = (np.array([walked, leapt]) - x).reshape(2, replicates, -1) ** 2
         return np.asarray([[dim], [dim * leaps]] / jumps.mean(axis=-1))
 
-    def experiment(replicates: int) -> Iterator[Observation]:
+    def experiment(replicates: int) -> Seen:
         walking, leaping = np.log2(costs(256, replicates) / costs(16, replicates)) / log2(256 / 16)
         yield mean("random walk's power of d", walking, 2, 0.15, allowance=0.03)
         yield mean("HMC's power of d", leaping, 1.25, 0.1, allowance=0.03)
@@ -103,13 +89,7 @@ def one_step(scheme: str | None = "leapfrog") -> dict[str, float]:
     return by_hand(step_matrix(scheme, STEP) @ START)
 
 
-@claim(
-    "hmc.one-step.acceptance",
-    cache(one_step),
-    kind="integrator",
-    on="integrators.leapfrog",
-    needs=("scheme",),
-)
+@integrator("hmc.one-step.acceptance", one_step, on="integrators.leapfrog", needs=("scheme",))
 def one_step_acceptance(trial: Trial) -> None:
     measured = by_hand(advance(trial, START, STEP, steps=1))
     trial.expect(*agree(measured, one_step(trial.traits.scheme), slack(trial)))
@@ -123,26 +103,23 @@ def position_only() -> dict[str, float]:
 
 @claim("hmc.one-step.position-only", position_only)
 def one_step_position_only(trial: Trial) -> None:
-    (q, p), exact = START[:, None], position_only()
+    (q, p), exact, accept = START[:, None], position_only(), reference("metropolis.accept")
     proposal, _ = reference("integrators.leapfrog")(gaussian(), q, p, steps=1, step_size=STEP)
     log_ratio = reference("mistakes.mechanics.position_only_ratio")(gaussian(), q, proposal)
     trial.expect(equal("log-ratio", log_ratio, exact["log-ratio"]))
 
-    def experiment(chains: int) -> Iterator[Observation]:
-        ends = reference("metropolis.accept")(
-            trial.rng, np.tile(q, (chains, 1)), proposal, log_ratio
-        )
+    def experiment(chains: int) -> Seen:
+        ends = accept(trial.rng, np.tile(q, (chains, 1)), proposal, log_ratio)
         yield share("acceptance", ends == proposal, exact["acceptance"], 0.004)
 
     trial.measure(experiment, budget=Budget(most=4e6))
 
 
-@claim(
-    "hmc.euler-proposal.determinant",
-    lambda: {"determinant": float(np.linalg.det(step_matrix("euler", STEP)))},
-    kind="integrator",
-    on="integrators.euler",
-)
+def euler_area() -> dict[str, float]:
+    return {"determinant": float(np.linalg.det(step_matrix("euler", STEP)))}
+
+
+@integrator("hmc.euler-proposal.determinant", euler_area, on="integrators.euler")
 def euler_determinant(trial: Trial) -> None:
     with trial.may_refuse(f"a step of {STEP}"):
         judge_area(trial, own_matrix(trial, STEP), STEP)
@@ -153,7 +130,7 @@ def euler_biased(trial: Trial) -> None:
     """Euler gives ΔH = h²H, so one update adds h²/(1 + h²)² to a variance that should stay 1."""
     update = reference("mistakes.mechanics.euler_hmc")
 
-    def experiment(chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Seen:
         for step in (STEP, 1.0):
             x, gain = gaussian().draw(trial.rng, chains), (step / (1 + step**2)) ** 2
             ends = update(gaussian(), x, trial.seed(), step)

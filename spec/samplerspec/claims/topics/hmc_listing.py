@@ -1,6 +1,5 @@
 """The chapter's race between HMC and the random walk on a Gaussian of 100 dimensions."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import pi, sqrt
@@ -11,10 +10,11 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.mechanics import agree, literal, require_scheme
+from samplerspec.claims.accuracy import agree, require_scheme
+from samplerspec.claims.claim import Sampled, Seen, claim, reference
+from samplerspec.claims.rerun import as_written
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, equal, mean, share
+from samplerspec.evidence.observations import equal, mean, share
 from samplerspec.targets.product import flat, gaussian
 from samplerspec.theory import oscillator, radial
 
@@ -23,9 +23,10 @@ STEP, LEAPS = 0.15, 10
 
 
 @dataclass(frozen=True)
-class Run:
+class Listing:
     """One chain from the origin: its acceptance, and one coordinate's autocorrelation at `lags`."""
 
+    kernel: str  # the chapter's own, in the reference
     scheme: str
     step_size: float
     lags: tuple[int, ...]
@@ -60,7 +61,7 @@ class Run:
             raise NotApplicable(f"the adapter cannot take single updates in {DIM} dimensions")
         widening = max(trial.tolerance / 0.01, 1)
 
-        def acceptance(chains: int) -> Iterator[Observation]:
+        def acceptance(chains: int) -> Seen:
             x = trial.rng.standard_normal((chains, DIM))
             radii = trial.rng.choice(self.chain.radii, chains, p=self.occupancy)
             x *= (radii / np.linalg.norm(x, axis=1))[:, None]
@@ -68,7 +69,7 @@ class Run:
             tolerance = 4 * exact.error * widening
             yield share("acceptance", moved(x, self.update(trial, x)), exact.exact, tolerance, 1e-4)
 
-        def correlations(chains: int) -> Iterator[Observation]:
+        def correlations(chains: int) -> Seen:
             for lag in self.lags:
                 x, exact = gaussian(DIM).draw(trial.rng, chains), self.exact[f"lag{lag}"]
                 # In equilibrium, 1 − ρ is half the mean squared jump: a far quieter estimate.
@@ -81,11 +82,11 @@ class Run:
         chains = max(round(UPDATES / widening**2), 100)
         trial.measure(acceptance, DIM, Budget(first=chains, most=20 * chains))
         trial.measure(correlations, DIM, Budget(first=chains // 5, most=20 * chains))
+        if as_written(trial, self.kernel):
+            self.rerun(trial)
 
-    def rerun(self, trial: Trial, kernel: str) -> None:
+    def rerun(self, trial: Trial) -> None:
         """In the deep profile the chapter's own kernel also runs as written, in 30 chains."""
-        if not literal(trial, kernel):
-            return
         x, moves, first = np.zeros((30, DIM)), np.zeros(30), []
         for _ in range(UPDATES):
             before, x = x, self.update(trial, x)
@@ -106,31 +107,15 @@ def moved(x: Array, ends: Array) -> Array:
     return np.asarray(np.abs(ends - x).max(axis=1) > 1e-3)
 
 
-HMC, RANDOM_WALK = Run("hmc", STEP, lags=(1,)), Run("rwm", 0.24, lags=(1, 10))
+def listing(id: str, run: Listing, needs: tuple[str, ...]) -> None:
+    claim(id, lambda: run.exact, kind="mcmc", on=run.kernel, needs=needs)(run.measure)
 
 
-@claim(
-    "hmc.gaussian-100d.hmc-run",
-    lambda: HMC.exact,
-    kind="mcmc",
-    on="metropolis.hmc",
-    needs=("step_size", "leapfrog_steps"),
-)
-def hmc_run(trial: Trial) -> None:
-    HMC.measure(trial)
-    HMC.rerun(trial, "metropolis.hmc")
+HMC = Listing("metropolis.hmc", "hmc", STEP, lags=(1,))
+listing("hmc.gaussian-100d.hmc-run", HMC, needs=("step_size", "leapfrog_steps"))
 
-
-@claim(
-    "hmc.gaussian-100d.random-walk-run",
-    lambda: RANDOM_WALK.exact,
-    kind="mcmc",
-    on="metropolis.random_walk",
-    needs=("step_size",),
-)
-def random_walk_run(trial: Trial) -> None:
-    RANDOM_WALK.measure(trial)
-    RANDOM_WALK.rerun(trial, "metropolis.random_walk")
+RANDOM_WALK = Listing("metropolis.random_walk", "rwm", 0.24, lags=(1, 10))
+listing("hmc.gaussian-100d.random-walk-run", RANDOM_WALK, needs=("step_size",))
 
 
 def trajectory() -> dict[str, float]:

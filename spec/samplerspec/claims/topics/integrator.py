@@ -6,7 +6,7 @@ step is held to the exact flow, and its long runs are only reported, since nothi
 integrator to keep either.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from math import log
 
@@ -15,30 +15,17 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Curves, Trial
-from samplerspec.claims.claim import claim
-from samplerspec.claims.mechanics import (
-    STRIDE,
-    advance,
-    agree,
-    anharmonic,
-    judge_area,
-    judge_step,
-    literal,
-    own_matrix,
-    path,
-    phase_map,
-    require_scheme,
-    scattered,
-    slack,
-    stray,
-    volume_factor,
-)
+from samplerspec.claims.accuracy import agree, judge_area, judge_step, require_scheme, slack, stray
+from samplerspec.claims.claim import Seen, integrator
+from samplerspec.claims.mechanics import STRIDE, advance, anharmonic, own_matrix, phase_map
+from samplerspec.claims.phase_space import path, scattered, volume_factor
+from samplerspec.claims.rerun import as_written
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, at_most, equal, reported
+from samplerspec.evidence.observations import at_most, equal, reported
 from samplerspec.targets.product import Product
 from samplerspec.theory.oscillator import RELEASED, after, energy, step_matrix, visited
 
-EULER = ("euler", "euler-maruyama")
+EXPLICIT_EULER = ("euler", "euler-maruyama")
 LEAPFROG = ("leapfrog", "BAB")
 LONG = 100_000
 
@@ -92,12 +79,11 @@ def blowup(matrix: Array) -> Figures:
     return {"area-gain": gain, **energies(matrix)}
 
 
-@claim(
-    "integrator.euler.energy-blowup",
-    cache(lambda: {"initial-energy": float(energy(RELEASED)), **printed(blowup, "euler", 0.1)}),
-    kind="integrator",
-    on="integrators.euler",
-)
+def euler_values() -> Figures:
+    return {"initial-energy": float(energy(RELEASED)), **printed(blowup, "euler", 0.1)}
+
+
+@integrator("integrator.euler.energy-blowup", euler_values, on="integrators.euler")
 def energy_blowup(trial: Trial) -> None:
     matrix = own_matrix(trial, 0.1)
     judge_area(trial, matrix, 0.1)
@@ -110,16 +96,15 @@ def energy_blowup(trial: Trial) -> None:
     trial.plot("The first 100 steps from (1, 0)", "q", "p", curves, "equal")
 
 
-@claim("integrator.euler.growth-law", kind="integrator", on="integrators.euler")
+@integrator("integrator.euler.growth-law", on="integrators.euler")
 def growth_law(trial: Trial) -> None:
-    require_scheme(trial, *EULER)
+    require_scheme(trial, *EXPLICIT_EULER)
 
     @for_all(trial, step=between(0.01, 0.8), steps=[1, STRIDE])
-    def energy_grows_by_one_factor(step: float, steps: int) -> Iterator[Observation]:
+    def energy_grows_by_one_factor(step: float, steps: int) -> Seen:
         log_growth = np.log(energy(advance(trial, RELEASED, step, steps)) / energy(RELEASED))
-        yield equal(
-            "ln(growth / (1 + h²)ⁿ)", log_growth - steps * log(1 + step**2), 0, slack(trial)
-        )
+        error = log_growth - steps * log(1 + step**2)
+        yield equal("ln(growth / (1 + h²)ⁿ)", error, 0, slack(trial))
         # ln(1 + h²) is within h⁴/2 of h², which is what "about exp(h t)" means.
         excess = abs(log_growth - step**2 * steps) - step**4 * steps / 2
         yield at_most("|ln growth − h t| − h³t/2", excess, slack(trial))
@@ -139,16 +124,15 @@ def postponed_by(step: Array) -> Figures:
     return postponed(np.linalg.matrix_power(step, 1000))
 
 
-@claim(
-    "integrator.euler.smaller-step",
-    cache(lambda: postponed_by(step_matrix("euler", 0.01))),
-    kind="integrator",
-    on="integrators.euler",
-)
+def postponed_values() -> Figures:
+    return postponed_by(step_matrix("euler", 0.01))
+
+
+@integrator("integrator.euler.smaller-step", postponed_values, on="integrators.euler")
 def smaller_step(trial: Trial) -> None:
     """The map is linear, so the integrator's own first 1,000 steps give all 100,000."""
     measured = dict(postponed(own_matrix(trial, 0.01, steps=1000)))
-    if literal(trial, "integrators.euler"):
+    if as_written(trial, "integrators.euler"):
         measured["energy-100000"] = energy(advance(trial, RELEASED, 0.01, LONG)).item()
     judge(trial, measured, postponed_by, 0.01, 100 * slack(trial))
 
@@ -163,43 +147,43 @@ def measure_band(trial: Trial, chapters_own: str) -> None:
     matrix = own_matrix(trial, 0.1)
     judge_area(trial, matrix, 0.1)
     # Only a step that keeps area to the last of 16 digits can be raised to so high a power.
-    keeps_area = trial.traits.scheme not in (None, *EULER) and trial.traits.dtype == "float64"
+    keeps_area = (
+        trial.traits.scheme not in (None, *EXPLICIT_EULER) and trial.traits.dtype == "float64"
+    )
     figures = partial(band, steps=LONG if keeps_area else 1000)
     measured = figures(matrix)
-    if literal(trial, chapters_own):
+    if as_written(trial, chapters_own):
         seen = energy(path(lambda state: advance(trial, state, 0.1, 1), RELEASED, LONG))
         measured = {"energy-min": seen.min(), "energy-max": seen.max()}
     judge(trial, measured, figures, 0.1, 10 * slack(trial))
     plot_energy(trial, visited(matrix, 100), 1)
 
 
-@claim(
-    "integrator.leapfrog.energy-bounded",
-    cache(lambda: printed(lambda step: {**energies(step), **band(step)}, "leapfrog", 0.1)),
-    kind="integrator",
-    on="integrators.leapfrog",
-)
+def leapfrog_values() -> Figures:
+    return printed(lambda step: {**energies(step), **band(step)}, "leapfrog", 0.1)
+
+
+@integrator("integrator.leapfrog.energy-bounded", cache(leapfrog_values), on="integrators.leapfrog")
 def leapfrog_energy_bounded(trial: Trial) -> None:
     measure_band(trial, "integrators.leapfrog")
     judge(trial, run_for_1000_steps(trial), energies, 0.1, slack(trial))
 
 
-@claim(
+@integrator(
     "integrator.symplectic-euler.energy-bounded",
     cache(lambda: printed(band, "symplectic-euler", 0.1)),
-    kind="integrator",
     on="integrators.symplectic_euler",
 )
 def symplectic_euler_energy_bounded(trial: Trial) -> None:
     measure_band(trial, "integrators.symplectic_euler")
 
 
-@claim("integrator.leapfrog.shadow-energy", kind="integrator", on="integrators.leapfrog")
+@integrator("integrator.leapfrog.shadow-energy", on="integrators.leapfrog")
 def shadow_energy(trial: Trial) -> None:
     require_scheme(trial, *LEAPFROG)
 
     @for_all(trial, step=between(0.05, 1.9), q=between(0.5, 2), p=between(-2, 2))
-    def is_conserved(step: float, q: float, p: float) -> Iterator[Observation]:
+    def is_conserved(step: float, q: float, p: float) -> Seen:
         positions, momenta = path(lambda state: advance(trial, state, step), (q, p), 1)
         before, later = momenta**2 / (2 * (1 - step**2 / 4)) + positions**2 / 2
         yield equal("shadow energy, after over before", later / before, 1, 10 * slack(trial))
@@ -210,35 +194,34 @@ def step_sizes(trial: Trial) -> list[float]:
     return between(0.05, 1.2 if trial.traits.scheme else 0.3)
 
 
-@claim("integrator.leapfrog.unit-determinant", kind="integrator", on="integrators.leapfrog")
+@integrator("integrator.leapfrog.unit-determinant", on="integrators.leapfrog")
 def unit_determinant(trial: Trial) -> None:
-    if not trial.traits.symplectic and trial.traits.scheme in (None, *EULER):
+    if not trial.traits.symplectic and trial.traits.scheme in (None, *EXPLICIT_EULER):
         raise NotApplicable("the adapter declares neither symplectic nor a scheme made of shears")
     nudge = trial.rounding**0.5
 
     @for_all(trial, target=anharmonic(trial), step=step_sizes(trial), reach=between(0.3, 3))
-    def keeps_volume(target: Product, step: float, reach: float) -> Iterator[Observation]:
+    def keeps_volume(target: Product, step: float, reach: float) -> Seen:
         start = scattered(2 * target.dim, reach)
         factor = volume_factor(phase_map(trial, target, step, 1), start, nudge)
         yield equal("det J", factor, 1, 3 * nudge)
 
 
-@claim("integrator.leapfrog.reversible", kind="integrator", on="integrators.leapfrog")
+@integrator("integrator.leapfrog.reversible", on="integrators.leapfrog")
 def reversible(trial: Trial) -> None:
     scheme = trial.traits.scheme
     symmetric = trial.traits.reversible or scheme in LEAPFROG or (scheme and scheme == scheme[::-1])
-    if not symmetric and scheme not in EULER:
+    if not symmetric and scheme not in EXPLICIT_EULER:
         raise NotApplicable("the adapter declares neither reversible nor a symmetric scheme")
     flip = np.array([1.0, -1.0])
 
-    def returns(target: Product, step: float, reach: float) -> Iterator[Observation]:
+    def returns(target: Product, step: float, reach: float) -> Seen:
         move, signs = phase_map(trial, target, step, 5), flip.repeat(target.dim)
         start = scattered(2 * target.dim, reach)[None]
-        yield equal(
-            "miss on return", move(move(start) * signs) * signs - start, 0, 10 * slack(trial)
-        )
+        miss = move(move(start) * signs) * signs - start
+        yield equal("miss on return", miss, 0, 10 * slack(trial))
 
-    def overshoots(step: float) -> Iterator[Observation]:
+    def overshoots(step: float) -> Seen:
         back = advance(trial, flip * advance(trial, RELEASED, step, 1), step, 1)
         yield equal("Euler's q on return, over 1 + h²", back[0] / (1 + step**2), 1, slack(trial))
 

@@ -1,6 +1,6 @@
 """Liouville's theorem: a flow changes volume at the rate of its divergence, here zero."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from math import exp, sqrt
 
@@ -10,23 +10,14 @@ from numpy.polynomial.legendre import Legendre, leggauss
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
-from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
-from samplerspec.claims.mechanics import (
-    PENDULUM,
-    STRIDE,
-    agree,
-    anharmonic,
-    path,
-    phase_map,
-    scattered,
-    slack,
-    stray,
-    swing,
-    volume_factor,
-)
+from samplerspec.checks.trial import Curves, Trial
+from samplerspec.claims.accuracy import agree, slack, stray
+from samplerspec.claims.claim import Seen, claim, integrator, reference
+from samplerspec.claims.mechanics import PENDULUM, STRIDE, anharmonic, phase_map, swing
+from samplerspec.claims.phase_space import path, scattered, volume_factor
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, at_least, equal, variance
+from samplerspec.evidence.observations import at_least, equal
+from samplerspec.measure.normality import standard_normal
 from samplerspec.targets.fields import linear_field
 from samplerspec.targets.product import Product
 from samplerspec.theory import pendulum
@@ -67,9 +58,7 @@ def exact_outline() -> dict[str, float]:
     return outline([pendulum.swing(angle, p, time) for time in (0, 10, 20)])
 
 
-@claim(
-    "liouville.pendulum-patch.shape", exact_outline, kind="integrator", on="integrators.runge_kutta"
-)
+@integrator("liouville.pendulum-patch.shape", exact_outline)
 def patch_shape(trial: Trial) -> None:
     if (trial.traits.order or 1) < 2:
         raise NotApplicable("below a declared order of 2, the patch may drift over the separatrix")
@@ -87,10 +76,8 @@ def follow_the_patch(trial: Trial) -> None:
     for key, value in outline(patches).items():
         exact, kept = exact_outline()[key], trial.traits.symplectic and key.startswith("area")
         trial.expect(equal(key, value, exact, rounding * exact, 0 if kept else drift * exact))
-    curves = {f"t = {10 * n}": edges.reshape(2, -1) for n, edges in enumerate(patches)}
-    trial.plot(
-        "A patch of pendulums", "θ", "p", {t: (q, p, "line") for t, (q, p) in curves.items()}
-    )
+    curves: Curves = {f"t = {10 * n}": (q, p, "line") for n, (q, p) in enumerate(patches)}
+    trial.plot("A patch of pendulums", "θ", "p", curves)
 
 
 @cache
@@ -110,9 +97,9 @@ def damped_area(trial: Trial) -> None:
     trial.expect(*agree(measured, damped_areas(), 1e-7))
 
 
-@claim("liouville.pendulum.period-grows", kind="integrator", on="integrators.runge_kutta")
+@integrator("liouville.pendulum.period-grows")
 def period_grows(trial: Trial) -> None:
-    def with_energy(energy: float) -> Iterator[Observation]:
+    def with_energy(energy: float) -> Seen:
         energies = np.array([energy, energy + 0.2])
         quarter = float(pendulum.period(energy)) / 4
         angle, p = swing(trial, (np.arccos(-energies), 0 * energies), quarter / STRIDE)
@@ -130,7 +117,7 @@ def divergence_sets_area_rate(trial: Trial) -> None:
     solve, moment = reference("ode.solve"), 1e-3
 
     @for_all(trial, 8, friction=between(0, 1), ripple=between(-1, 1), reach=between(0.3, 3))
-    def in_the_plane(friction: float, ripple: float, reach: float) -> Iterator[Observation]:
+    def in_the_plane(friction: float, ripple: float, reach: float) -> Seen:
         start = scattered(2, reach)
         rate = np.log(volume_factor(damped_pendulum(friction, 0.5, 8), start)) / 0.5
         yield equal("damped pendulum: area rate + γ", rate + friction, 0, 1e-5)
@@ -142,32 +129,28 @@ def divergence_sets_area_rate(trial: Trial) -> None:
         yield equal("uneven flow: area rate − div f", rate - field.divergence(start, 0), 0, 1e-4)
 
 
-@claim("liouville.volume-preserved", kind="integrator", on="integrators.runge_kutta")
+@integrator("liouville.volume-preserved")
 def volume_preserved(trial: Trial) -> None:
     step, nudge = 0.02, trial.rounding**0.5
 
     @for_all(trial, 4, target=anharmonic(trial), reach=between(0.3, 3))
-    def in_any_dimension(target: Product, reach: float) -> Iterator[Observation]:
+    def in_any_dimension(target: Product, reach: float) -> Seen:
         start = scattered(2 * target.dim, reach)
         factor = volume_factor(phase_map(trial, target, step, STRIDE), start, nudge)
-        allowance = stray(trial, step, STRIDE * step)
-        yield equal(
-            "det J a degree of freedom", factor ** (1 / target.dim), 1, 3 * nudge, allowance
-        )
+        each, allowance = factor ** (1 / target.dim), stray(trial, step, STRIDE * step)
+        yield equal("det J a degree of freedom", each, 1, 3 * nudge, allowance)
 
 
-@claim("liouville.density-invariant", kind="integrator", on="integrators.runge_kutta")
+@integrator("liouville.density-invariant")
 def density_invariant(trial: Trial) -> None:
     target, step, steps = anharmonic(trial)[0], 0.1, 5
     allowance, resolution = stray(trial, step, steps * step), min(5 * trial.tolerance, 0.3)
 
-    def experiment(chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Seen:
         q = target.draw(trial.rng, chains)
         q, p = trial.run(target, q, trial.rng.standard_normal(q.shape), steps=steps, step_size=step)
-        yield variance(
-            "spread of positions", target.scores(q), 1, allowance + resolution, allowance
-        )
-        yield variance("spread of momenta", p, 1, allowance + resolution, allowance)
+        yield from standard_normal("of positions", target.scores(q), resolution, allowance)
+        yield from standard_normal("of momenta", p, resolution, allowance)
 
     trial.measure(experiment, target.dim, Budget(most=800 / resolution**2 / target.dim))
 
@@ -193,7 +176,7 @@ def polar_volumes(mass: float, start: Array, time: float) -> tuple[float, float]
 @claim("liouville.polar-velocity-volume")
 def polar_volume(trial: Trial) -> None:
     @for_all(trial, 5, mass=between(0.3, 3), r=between(1, 3), outward=between(0, 1))
-    def only_momenta_keep_it(mass: float, r: float, outward: float) -> Iterator[Observation]:
+    def only_momenta_keep_it(mass: float, r: float, outward: float) -> Seen:
         in_momenta, in_velocities = polar_volumes(mass, np.array([r, 0, outward, 0.6]), time=1)
         expected = polar_velocity_volume(r, np.hypot(r + outward, 0.6 * r))
         yield equal("volume in momenta", in_momenta, 1, 1e-5)

@@ -1,6 +1,5 @@
 """Two modes, 0.2 N(−2, 0.5²) + 0.8 N(2, 0.5²), and how long Langevin takes between them."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 
 import numpy as np
@@ -8,26 +7,27 @@ from scipy.special import ndtr
 
 from samplerspec.arrays import Array
 from samplerspec.checks.properties import between, for_all
-from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.landscapes import Landscape, long_run_dim, survey, transition_matrix
-from samplerspec.claims.randomness import heating
-from samplerspec.claims.rerun import as_precisely, proportion, rerun
-from samplerspec.claims.short_runs import (
-    advance_far,
-    can_run_literally,
+from samplerspec.checks.trial import Curves, Trial
+from samplerspec.claims.claim import EULER, Sampled, Seen, claim, overdamped, reference
+from samplerspec.claims.fairness import heating
+from samplerspec.claims.landscapes import judge_motion, long_run_dim, snapshots
+from samplerspec.claims.rerun import (
+    MOST_REPEATS,
+    as_precisely,
+    as_written,
     found,
+    proportion,
+    rerun,
     restate,
     takes_plain_steps,
 )
 from samplerspec.claims.springs import ALLOWANCE
-from samplerspec.evidence.observations import Observation, equal, mean, share
+from samplerspec.evidence.observations import equal, mean, share
+from samplerspec.measure.landscape import Landscape, transition_matrix
 from samplerspec.targets.product import ramp
 from samplerspec.targets.shapes import DoubleWell, Mixture
 from samplerspec.theory.grid import Density, advance, cells, steps_to_leave
 from samplerspec.theory.landscape import Motion, barrier
-
-overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama")
 
 MODES = Mixture(right=0.8, offset=2.0, width=0.5)
 VALLEY, WIDE = Landscape(MODES, reach=4.5), Landscape(MODES, reach=6.5)
@@ -65,7 +65,7 @@ def count_transitions(trial: Trial) -> None:
     """The times at the text's step again, from counted moves alone, with no model of a step."""
     x, steps = cells(-3.4, 3.4, 0.1), 4
 
-    def experiment(replicates: int) -> Iterator[Observation]:
+    def experiment(replicates: int) -> Seen:
         matrices = (transition_matrix(trial, VALLEY, x, steps, STEP) for _ in range(replicates))
         times = [chain_crossing_times(matrix, x, steps * STEP) for matrix in matrices]
         for key, exact in times_at_the_step().items():
@@ -94,12 +94,12 @@ def watch_escapes(trial: Trial) -> None:
     allowance = expected * np.expm1(height_values()["noise0"] * (error + heating(trial, STEP)))
     starts = np.full((1, ESCAPE_CHAINS), -2.0)
 
-    def experiment() -> Iterator[Observation]:
-        ends = advance_far(trial, VALLEY.target(dim), starts, steps=steps, step_size=STEP)
+    def experiment() -> Seen:
+        ends = VALLEY.advance(trial, dim, steps, STEP)(starts, padded=False)
         escaped = np.where(np.isfinite(ends), ends > 0, np.nan)
         yield share(key, escaped, expected, allowance + expected, allowance).optional()
 
-    trial.settle([(experiment() for _ in range(16))])
+    trial.settle([(experiment() for _ in range(MOST_REPEATS))])
     if not trial.failed:
         trial.notes.append(f"the {key} is {found(trial, key):.2g}, against {expected:.2g}")
 
@@ -107,24 +107,20 @@ def watch_escapes(trial: Trial) -> None:
 @overdamped("mixture.first-passage", first_passage_values)
 def first_passage(trial: Trial) -> None:
     """Over a barrier of 8 kT, a time good to 10% takes a temperature good to about 1%."""
-    seen = survey(trial, VALLEY, crossing_times, precision=0.008, gain=8, headline=True)
+    seen = judge_motion(trial, VALLEY, crossing_times, precision=0.008, gain=8, headline=True)
     shorter = found(trial, "left-to-right")
     restate(trial, "lower-bound", shorter, first_passage_values()["lower-bound"])
-    if takes_plain_steps(trial) and not trial.failed:
+    if takes_plain_steps(trial):
         count_transitions(trial)
     if not trial.failed:
         watch_escapes(trial)
     if seen and seen.diffusion > 0:
         true, some = VALLEY.motion(len(seen.x)), slice(48, -48, 8)
-        trial.plot(
-            "The barrier that the sampler's own steps see",
-            "x",
-            "U/kT",
-            {
-                "exact": (true.x[some], true.energy()[some], "line"),
-                "measured": (seen.x[some], seen.energy()[some], "points"),
-            },
-        )
+        curves: Curves = {
+            "exact": (true.x[some], true.energy()[some], "line"),
+            "measured": (seen.x[some], seen.energy()[some], "points"),
+        }
+        trial.plot("The barrier that the sampler's own steps see", "x", "U/kT", curves)
 
 
 @overdamped("mixture.kramers", needs=("kT",))
@@ -133,13 +129,13 @@ def kramers(trial: Trial) -> None:
         return {f"ln time at kT = {kT:g}": float(np.log(motion.passage_time(-1, 1)))}
 
     @for_all(trial, examples=6, height=between(1, 8))
-    def slope_is_the_barrier(height: float) -> Iterator[Observation]:
+    def slope_is_the_barrier(height: float) -> Seen:
         wells = [Landscape(DoubleWell(height, 0.0), 2.0, height / n) for n in (10, 20)]
         warm, cold = (np.log(well.motion().passage_time(-1, 1)) for well in wells)
         yield equal("slope against 1/kT, in barriers", (cold - warm) / 10, 1.0, allowance=0.01)
 
     for kT in (0.5, 0.25):
-        survey(trial, Landscape(DoubleWell(2.0, 0.0), 2.0, kT), partial(log_time, kT))
+        judge_motion(trial, Landscape(DoubleWell(2.0, 0.0), 2.0, kT), partial(log_time, kT))
     rise = found(trial, "ln time at kT = 0.25") - found(trial, "ln time at kT = 0.5")
     restate(trial, "measured slope against 1/kT", rise / (1 / 0.25 - 1 / 0.5), 2.0)
 
@@ -150,14 +146,12 @@ def flux_balance(trial: Trial) -> None:
         return {f"ratio of times at a right weight of {right}": crossing_times(motion)["ratio"]}
 
     @for_all(trial, examples=6, right=between(0.1, 0.9))
-    def times_stand_as_the_weights(right: float) -> Iterator[Observation]:
-        times = crossing_times(Landscape(Mixture(right), 4.5).motion())
-        yield equal(
-            "ratio of times/of weights", times["ratio"] * (1 / right - 1), 1, allowance=0.01
-        )
+    def times_stand_as_the_weights(right: float) -> Seen:
+        of_times = crossing_times(Landscape(Mixture(right), 4.5).motion())["ratio"]
+        yield equal("ratio of times/of weights", of_times * (1 / right - 1), 1, allowance=0.01)
 
     for right in (0.35, 0.9):
-        survey(trial, Landscape(Mixture(right), 4.5), partial(ratio, right), gain=2.5)
+        judge_motion(trial, Landscape(Mixture(right), 4.5), partial(ratio, right), gain=2.5)
 
 
 def right_shares(motion: Motion) -> dict[str, float]:
@@ -173,17 +167,16 @@ def right_share_values() -> dict[str, Sampled]:
 
 @overdamped("mixture.langevin.right-share", right_share_values)
 def right_share(trial: Trial) -> None:
-    survey(trial, WIDE, right_shares, step_size=STEP, precision=0.02)
-    if can_run_literally(trial) and trial.sampler is reference("langevin.euler_maruyama"):
-        for time in TIMES:
-            rerun(trial, partial(every_step, trial, time), CHAINS)
+    judge_motion(trial, WIDE, right_shares, step_size=STEP, precision=0.02)
 
+    def experiment(chains: int) -> Seen:
+        waits = [round(wait / STEP) for wait in np.diff(TIMES, prepend=0)]
+        seen = snapshots(trial, WIDE, trial.rng.uniform(-6, 6, chains), STEP, waits)
+        for x, (key, known) in zip(seen, right_share_values().items(), strict=True):
+            yield as_precisely(f"{key}, every step taken", x > 0, known)
 
-def every_step(trial: Trial, time: int, chains: int) -> Iterator[Observation]:
-    starts = trial.rng.uniform(-6, 6, (chains, 1))
-    ends = trial.run(WIDE.target(1), starts, steps=round(time / STEP), step_size=STEP)
-    known = right_share_values()[f"t{time}"]
-    yield as_precisely(f"t{time}, every step taken", ends > 0, known, bounds=(0, 1))
+    if as_written(trial, EULER):
+        rerun(trial, experiment, CHAINS)
 
 
 def target_values() -> dict[str, float]:
@@ -197,13 +190,13 @@ def target_values() -> dict[str, float]:
 def target(trial: Trial) -> None:
     exact = target_values()
 
-    def experiment(count: int) -> Iterator[Observation]:
+    def experiment(count: int) -> Seen:
         draws = MODES.draw(trial.rng, (count,), kT=1.0)
         yield share("right-mass of exact draws", draws > 0, exact["right-mass"], trial.tolerance)
 
     trial.measure(experiment)
     # Under a unit force and no noise, the distance moved is the time that a step stands for.
-    step = partial(reference("langevin.euler_maruyama"), steps=1, seed=1, step_size=STEP, kT=0.0)
+    step = partial(reference(EULER), steps=1, seed=1, step_size=STEP, kT=0.0)
     tick = step(ramp(incline=-1.0), np.zeros((1, 1)))
     for time in TIMES:
         trial.expect(equal(f"steps-t{time}", time / tick, exact[f"steps-t{time}"], 1e-6))
@@ -244,9 +237,7 @@ def height_values() -> dict[str, float]:
 def barrier_height(trial: Trial) -> None:
     """The same heights, by convolving the density itself."""
     for key, noise in SMOOTHINGS.items():
-        law = Density.of(
-            lambda x: np.exp(-MODES.energy(np, x)), cells(-5.5, 5.5, 0.2 if noise else 0.005)
-        )
+        law = Density.boltzmann(MODES, cells(-5.5, 5.5, 0.2 if noise else 0.005))
         if noise:
             law = law.step(lambda x: x, noise, onto=cells(-10, 10, 0.005))
         height = barrier(-np.log(law.mass[np.abs(law.x) < 4]))

@@ -1,7 +1,7 @@
 """Heavy ball is Hamiltonian motion with friction 1 − μ. With matched noise it is a sampler."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from math import sqrt
 
 import numpy as np
@@ -10,12 +10,17 @@ from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.claims.mechanics import agree, anharmonic, path, scattered, slack, volume_factor
-from samplerspec.evidence.observations import Observation, equal, variance
+from samplerspec.claims.accuracy import agree, slack
+from samplerspec.claims.claim import Sampled, Seen, claim, reference
+from samplerspec.claims.mechanics import anharmonic
+from samplerspec.claims.phase_space import path, scattered, volume_factor
+from samplerspec.claims.rerun import sampled_variance
+from samplerspec.evidence.observations import equal, variance
 from samplerspec.targets.product import Product, flat, gaussian
 from samplerspec.theory import heavy_ball
 from samplerspec.theory.oscillator import after, visited
+
+optimiser = partial(claim, kind="momentum", on="momentum.heavy_ball")
 
 UNDAMPED = "a momentum of 1"
 
@@ -26,7 +31,7 @@ def area_factor(trial: Trial) -> None:
     update = reference("momentum.update")
 
     @for_all(trial, loss=anharmonic(trial), eta=between(0.01, 1), mu=between(0.1, 1))
-    def is_mu_a_parameter(loss: Product, eta: float, mu: float) -> Iterator[Observation]:
+    def is_mu_a_parameter(loss: Product, eta: float, mu: float) -> Seen:
         def move(states: Array) -> Array:
             x, v = np.hsplit(states, 2)
             return np.hstack(update(loss, x, v, eta, mu))
@@ -67,9 +72,7 @@ def exact_contraction() -> dict[str, float]:
     return contraction(lambda momentum: heavy_ball.step(0.1, momentum).matrix)
 
 
-@claim(
-    "momentum.quadratic.contraction", exact_contraction, kind="momentum", on="momentum.heavy_ball"
-)
+@optimiser("momentum.quadratic.contraction", exact_contraction)
 def quadratic_contraction(trial: Trial) -> None:
     measured = contraction(lambda momentum: own_jacobian(trial, momentum))
     # Three neighbouring positions give the states after 50 and 51 steps, and the area they span.
@@ -91,18 +94,18 @@ def exact_oscillation() -> dict[str, float]:
     return oscillation(heavy_ball.step(0.1, 1.0).matrix)
 
 
-@claim("momentum.quadratic.undamped", exact_oscillation, kind="momentum", on="momentum.heavy_ball")
+@optimiser("momentum.quadratic.undamped", exact_oscillation)
 def undamped(trial: Trial) -> None:
     with trial.may_refuse(UNDAMPED):
         measured = oscillation(own_jacobian(trial, 1.0)) | {"theta-200": descend(trial, 1.0, 200)}
         trial.expect(*agree(measured, exact_oscillation(), 20 * slack(trial)))
 
 
-@claim("momentum.equals-symplectic-euler", kind="momentum", on="momentum.heavy_ball")
+@optimiser("momentum.equals-symplectic-euler")
 def equals_symplectic_euler(trial: Trial) -> None:
     integrate = reference("integrators.symplectic_euler")
 
-    def with_step_root_eta(loss: Product, eta: float, reach: float) -> Iterator[Observation]:
+    def with_step_root_eta(loss: Product, eta: float, reach: float) -> Seen:
         x = scattered(loss.dim, reach)[None]
         q, _ = integrate(loss, x, 0 * x, steps=8, step_size=sqrt(eta))
         theta = trial.run(loss, x, steps=8, step_size=eta, momentum=1.0)
@@ -122,7 +125,7 @@ def settled(trial: Trial, chains: int, eta: float, mu: float, noise: float, step
 
 @claim("momentum.noisy.temperature")
 def noisy_temperature(trial: Trial) -> None:
-    def experiment(chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Seen:
         # The first setting is SGLD's. A finite step heats by less than η.
         for eta, mu, noise in [(0.05, 0.0, sqrt(2 * 0.05)), (0.03, 0.5, 0.3), (0.02, 0.8, 0.05)]:
             kT = heavy_ball.temperature(eta, mu, noise)
@@ -134,37 +137,37 @@ def noisy_temperature(trial: Trial) -> None:
 
 ETA, MU = 0.01, 0.9
 SGLD_NOISE = sqrt(2 * ETA)
+SGLD_KT = heavy_ball.temperature(ETA, MU, SGLD_NOISE)
 MATCHED_NOISE = 1 / sqrt(heavy_ball.temperature(ETA, MU, noise=1.0))
 
 
 def stationary_variance(noise: float) -> Sampled:
-    exact = float(heavy_ball.step(ETA, MU, noise).stationary()[0, 0])
-    return Sampled(exact, exact * sqrt(2 / 4000))
+    return sampled_variance(float(heavy_ball.step(ETA, MU, noise).stationary()[0, 0]))
 
 
 def measure_variance(trial: Trial, noise: float, temperature: float | None = None) -> None:
     """After 100 steps the start is forgotten to μ¹⁰⁰, which is 3 parts in 100,000."""
     exact, resolution = stationary_variance(noise).exact, min(3 * trial.tolerance, 0.03)
 
-    def experiment(chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Seen:
         theta = settled(trial, chains, ETA, MU, noise, steps=100)
         yield variance("variance", theta, exact, resolution * exact, 1e-4 * exact)
         if temperature:
-            heating = ETA * temperature
-            yield variance("temperature", theta, temperature, heating + resolution * exact, heating)
+            step_bias = ETA * temperature
+            yield variance(
+                "temperature", theta, temperature, step_bias + resolution * exact, step_bias
+            )
 
     trial.measure(experiment, budget=Budget(most=400 / resolution**2))
 
 
-@claim(
-    "momentum.noisy.sgld-noise",
-    lambda: {
-        "variance": stationary_variance(SGLD_NOISE),
-        "temperature": heavy_ball.temperature(ETA, MU, SGLD_NOISE),
-    },
-)
+def sgld_noise_values() -> dict[str, float | Sampled]:
+    return {"variance": stationary_variance(SGLD_NOISE), "temperature": SGLD_KT}
+
+
+@claim("momentum.noisy.sgld-noise", sgld_noise_values)
 def sgld_noise(trial: Trial) -> None:
-    measure_variance(trial, SGLD_NOISE, heavy_ball.temperature(ETA, MU, SGLD_NOISE))
+    measure_variance(trial, SGLD_NOISE, SGLD_KT)
 
 
 def matched_pair() -> dict[str, float]:

@@ -1,43 +1,37 @@
 """Gradient descent with noise: how the noise must scale, and what the chains then settle to."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 
 import numpy as np
 
-from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim
+from samplerspec.claims.claim import Sampled, Seen, claim, overdamped
+from samplerspec.claims.fairness import require_independent_chains
 from samplerspec.claims.landscapes import (
-    SHARE_PER_KT,
-    Landscape,
-    boltzmann_law,
+    boltzmann_shares,
+    judge_histogram,
+    judge_motion,
     long_run_dim,
-    run_from_uniform,
-    shares_below,
-    survey,
 )
-from samplerspec.claims.literal import follow_literally
-from samplerspec.claims.randomness import heating, require_independent_chains
+from samplerspec.claims.rerun import sampled_variance
 from samplerspec.claims.springs import (
     FAINT,
     VARIANCE,
-    Reading,
+    Quantity,
     exact_variance,
-    follow,
-    sampled_variance,
+    extrapolate,
+    run_in_full,
 )
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, equal, mean, variance
+from samplerspec.evidence.observations import equal, mean, variance
+from samplerspec.measure.landscape import Landscape
 from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import DoubleWell, Skewed
 from samplerspec.theory import linear
 from samplerspec.theory.grid import Density
 from samplerspec.theory.landscape import Motion
 from samplerspec.theory.spring import Moments, Spring
-
-overdamped = partial(claim, kind="overdamped", on="langevin.euler_maruyama")
 
 CHAINS = 4000
 
@@ -57,15 +51,15 @@ def opening_values(noise: str) -> dict[str, Sampled]:
     for eta, run in opening_runs(noise).items():
         centre = float(run.moments("euler-maruyama").mean())
         values[f"mean-eta{eta}"] = Sampled(centre, (exact_variance(run) / CHAINS) ** 0.5)
-        values[f"variance-eta{eta}"] = sampled_variance(run, CHAINS)
+        values[f"variance-eta{eta}"] = sampled_variance(exact_variance(run), CHAINS)
     return values
 
 
 def run_opening(trial: Trial, noise: str) -> None:
-    take = follow if noise == "none" else follow_literally
+    take = extrapolate if noise == "none" else run_in_full
     for eta, run in opening_runs(noise).items():
         # Lopsided noise shifts the mean by 1/η times its own, so the mean is the harder to pin.
-        centre = Reading(Moments.mean, scale=(max(run.kT, FAINT) / eta) ** 0.5, signed=True)
+        centre = Quantity(Moments.mean, scale=(max(run.kT, FAINT) / eta) ** 0.5, signed=True)
         take(trial, run, {f"variance-eta{eta}": VARIANCE, f"mean-eta{eta}": centre})
 
 
@@ -87,12 +81,12 @@ def root_noise(trial: Trial) -> None:
 @overdamped("overdamped.step-bias.law", needs=("scheme",))
 def step_bias_law(trial: Trial) -> None:
     @for_all(trial, examples=8, eta=between(0.001, 1.99))
-    def recursion_settles_at_the_formula(eta: float) -> Iterator[Observation]:
+    def recursion_settles_at_the_formula(eta: float) -> Seen:
         settled = linear.overdamped("euler-maruyama", 1.0, eta).stationary()
         yield equal("variance × (1 − η/2)", settled * (1 - eta / 2), 1.0)
 
     for eta in (0.4, 1.0, 1.5):
-        follow(trial, Spring(eta, time=60), {f"variance at η = {eta}": VARIANCE})
+        extrapolate(trial, Spring(eta, time=60), {f"variance at η = {eta}": VARIANCE})
 
 
 BIASED = Spring(step_size=0.1, time=30)
@@ -100,7 +94,7 @@ BIASED = Spring(step_size=0.1, time=30)
 
 @overdamped("overdamped.step-bias.value", lambda: {"variance": exact_variance(BIASED)})
 def step_bias_value(trial: Trial) -> None:
-    follow(trial, BIASED, {"variance": VARIANCE})
+    extrapolate(trial, BIASED, {"variance": VARIANCE})
 
 
 @claim("overdamped.mala-removes-bias", kind="mcmc", on="metropolis.mala")
@@ -110,7 +104,7 @@ def mala_removes_bias(trial: Trial) -> None:
         raise NotApplicable("the adapter does not declare the scheme mala")
     target = gaussian(trial.dim(16 if trial.slow else 1))
 
-    def experiment(chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Seen:
         start = target.draw(trial.rng, chains)
         end = trial.run(target, start, steps=8, step_size=0.1)
         yield variance("variance", end, 1.0, 2.5 * trial.tolerance)
@@ -130,32 +124,22 @@ def sgld_is_langevin(trial: Trial) -> None:
             force = float(motion.drift @ np.sign(-motion.x)) / len(motion.x)
             return {f"D with noise {label}": motion.diffusion, f"drift with noise {label}": force}
 
-        survey(trial, Landscape(Skewed(), reach=3, kT=diffusion), read, step_size=eta)
+        judge_motion(trial, Landscape(Skewed(), reach=3, kT=diffusion), read, step_size=eta)
 
 
 @overdamped("overdamped.fokker-planck")
 def fokker_planck(trial: Trial) -> None:
     """A flat histogram on its way into two wells, long before it has settled."""
-    if (dim := long_run_dim(trial)) is None:
+    if long_run_dim(trial) is None:
         raise NotApplicable("long runs need a batched adapter, or a scheme and 512 dimensions")
     require_independent_chains(trial)
     well = Landscape(DoubleWell(), reach=2.0, **trial.given(kT=0.7, friction=2.0))
     motion, step = well.motion(160), 0.002 * well.friction
     flat = Density.of(lambda x: np.abs(x) < 1, motion.x)
-    allowance = 0.2 * step * well.shape.curvature / well.friction
-    allowance += SHARE_PER_KT * heating(trial, step, **well.bath)
-
     for steps in map(trial.steps, (20, 100)):
         law = motion.spread(flat, steps * step)
-
-        def experiment(
-            chains: int, steps: int = steps, law: Density = law
-        ) -> Iterator[Observation]:
-            ends = run_from_uniform(trial, well, dim, 1.0, chains, steps=steps, step_size=step)
-            cuts = -1.1, -0.7, 0.0, 0.7, 1.1
-            return shares_below(f"after {steps} steps, share", ends, law, cuts, allowance)
-
-        trial.measure(experiment, budget=Budget(first=8192, most=2**17))
+        exact = {cut: law.below(cut) for cut in (-1.1, -0.7, 0.0, 0.7, 1.1)}
+        judge_histogram(trial, well, 1.0, steps, step, exact)
 
 
 @overdamped("overdamped.stationary-boltzmann")
@@ -170,16 +154,7 @@ def stationary_boltzmann(trial: Trial) -> None:
             }
 
         well = Landscape(shape, 3.0, kT, friction)
-        survey(trial, well, read, gain=1.5)
+        judge_motion(trial, well, read, gain=1.5)
 
-    if dim := long_run_dim(trial):
-        law = boltzmann_law(shape, kT)
-        given = {"step_size": 0.015 * well.friction, "steps": 400}  # six relaxation times
-        allowance = 0.2 * 0.015 * shape.curvature
-        allowance += SHARE_PER_KT * heating(trial, given["step_size"], **well.bath)
-
-        def experiment(chains: int) -> Iterator[Observation]:
-            ends = run_from_uniform(trial, well, dim, 0.5, chains, **given)
-            return shares_below("share", ends, law, (-1.3, -0.6, 0.0, 0.6, 1.3), allowance)
-
-        trial.measure(experiment, budget=Budget(first=8192, most=2**17))
+    exact = boltzmann_shares(shape, kT)
+    judge_histogram(trial, well, 0.5, 400, 0.015 * well.friction, exact)  # six relaxation times

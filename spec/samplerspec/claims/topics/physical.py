@@ -1,6 +1,5 @@
 """Beads in water, a resistor and a sediment. Adapters see them in units of a handy size."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
 from math import exp, pi, sqrt
@@ -10,11 +9,10 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import claim, reference
-from samplerspec.claims.fairness import narrowed
-from samplerspec.claims.randomness import heating
+from samplerspec.claims.claim import UNDERDAMPED_EULER, Seen, claim, overdamped, reference
+from samplerspec.claims.fairness import heating, narrowed
 from samplerspec.claims.rerun import ratio_terms
-from samplerspec.claims.spreading import EULER, free_spread, pool, pooled, rms
+from samplerspec.claims.spreading import free_spread, pool, pooled, rms
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
 from samplerspec.targets.product import flat
 from samplerspec.theory import linear, physical
@@ -26,7 +24,7 @@ IN_WATER = Bead(diameter=MICRO, kelvin=293.15, viscosity=1.002e-3)
 TIMES = {"rms-1s": 1, "rms-60s": 60}
 
 
-@claim("physical.stokes-einstein", kind="overdamped", on=EULER, needs=("kT", "friction"))
+@overdamped("physical.stokes-einstein", needs=("kT", "friction"))
 def stokes_einstein(trial: Trial) -> None:
     """In µm, seconds and zeptojoules, where half the variance after a second is D."""
     for bead in IN_WATER, Bead(0.2 * MICRO, 350, 0.4e-3), Bead(3 * MICRO, 275, 1.7e-3):
@@ -48,7 +46,7 @@ def watch(trial: Trial, bead: Bead) -> None:
         free_spread(trial, key, expected, time=TIMES[key] * bead.diffusion / MICRO**2)
 
 
-@claim("physical.einstein-1905", partial(displacements, EINSTEINS), kind="overdamped", on=EULER)
+@overdamped("physical.einstein-1905", partial(displacements, EINSTEINS))
 def einstein_1905(trial: Trial) -> None:
     watch(trial, EINSTEINS)
 
@@ -58,7 +56,7 @@ def bead_diffusion() -> dict[str, float]:
     return {"diffusion": IN_WATER.diffusion, "ratio": moved["rms-60s"] / moved["rms-1s"], **moved}
 
 
-@claim("physical.micron-bead.diffusion", bead_diffusion, kind="overdamped", on=EULER)
+@overdamped("physical.micron-bead.diffusion", bead_diffusion)
 def micron_bead(trial: Trial) -> None:
     watch(trial, IN_WATER)
     known, second = bead_diffusion(), IN_WATER.diffusion / MICRO**2
@@ -75,7 +73,7 @@ def apparent_speeds() -> dict[str, float]:
     return {key: rms_displacement(QUOTED_DIFFUSION, dt) / dt for key, dt in FRAMES.items()}
 
 
-@claim("physical.micron-bead.apparent-speed", apparent_speeds, kind="overdamped", on=EULER)
+@overdamped("physical.micron-bead.apparent-speed", apparent_speeds)
 def apparent_speed(trial: Trial) -> None:
     for key, dt in FRAMES.items():
         free_spread(trial, key, apparent_speeds()[key], time=QUOTED_DIFFUSION * dt, unit=1 / dt)
@@ -110,7 +108,7 @@ def inertia(trial: Trial) -> None:
     for key, value in coasting(h / np.log(p.item() / slower.item()), halt.item()).items():
         trial.expect(equal(key, value, known[key], 1e-3 * known[key]))
 
-    def warm_up(beads: int) -> Iterator[Observation]:
+    def warm_up(beads: int) -> Seen:
         rest, tolerance = np.zeros((beads, 1)), 2 * trial.tolerance
         _, p = run(rest, rest, steps=2, seed=trial.seed(), step_size=100 * h, kT=bead.kT)
         yield variance("mass", p / sqrt(bead.kT), bead.mass, tolerance * bead.mass)
@@ -120,7 +118,7 @@ def inertia(trial: Trial) -> None:
     trial.measure(warm_up, budget=Budget(first=2**18))
 
 
-@claim("physical.ballistic-crossover", kind="underdamped", on="langevin.underdamped_euler")
+@claim("physical.ballistic-crossover", kind="underdamped", on=UNDERDAMPED_EULER)
 def ballistic_crossover(trial: Trial) -> None:
     bath = trial.given(kT=1.5, friction=0.8, mass=2.0)
     scheme, dim = trial.traits.scheme, pooled(trial)
@@ -153,7 +151,7 @@ def listen(
     free_spread(trial, key, expected, time=time, unit=resistance / time, kT=kT, friction=resistance)
 
 
-@claim("physical.johnson-nyquist.law", kind="overdamped", on=EULER, needs=("kT", "friction"))
+@overdamped("physical.johnson-nyquist.law", needs=("kT", "friction"))
 def johnson_nyquist(trial: Trial) -> None:
     for circuit in (0.5, 0.7, 1.0), (2.0, 0.7, 1.0), (0.5, 6.0, 3.0):
         key = "rms voltage at kT = {}, R = {}, bandwidth {}".format(*circuit)
@@ -164,7 +162,7 @@ def megohm() -> dict[str, float]:
     return {"rms": johnson_voltage(physical.BOLTZMANN * 300, 1e6, 1e4) / MICRO}
 
 
-@claim("physical.johnson-nyquist.voltage", megohm, kind="overdamped", on=EULER, needs=("kT",))
+@overdamped("physical.johnson-nyquist.voltage", megohm, needs=("kT",))
 def johnson_voltage_of_a_megohm(trial: Trial) -> None:
     """In µV, megohms and units of 10 kHz, which make the unit of energy 10⁻²² J."""
     listen(trial, "rms", physical.BOLTZMANN * 300 / 1e-22, 1.0, 1.0, megohm()["rms"])
@@ -173,25 +171,20 @@ def johnson_voltage_of_a_megohm(trial: Trial) -> None:
 def settled(trial: Trial, grains: int, speed: float, diffusion: float) -> Array:
     """The heights of grains that started on the floor, sixty settling times later."""
     sediment, step = reference("walks.sediment"), 4 * diffusion / speed**2
-    start = np.zeros(grains)
-    return np.asarray(
-        sediment(trial.rng, start, 15, step_size=step, speed=speed, diffusion=diffusion)
-    )
+    drift = {"speed": speed, "diffusion": diffusion}
+    return np.asarray(sediment(trial.rng, np.zeros(grains), 15, step_size=step, **drift))
 
 
 @claim("physical.sedimentation.profile")
 def sedimentation(trial: Trial) -> None:
-    def run(grains: int) -> Iterator[Observation]:
+    def run(grains: int) -> Seen:
         for kT, weight, friction in (1.0, 0.5, 3.0), (0.3, 2.0, 0.4):
             heights = settled(trial, grains, weight / friction, kT / friction)
             for layers in 0.25, 1, 3:
-                key, above = (
-                    f"share above {layers} kT/w at kT = {kT}",
-                    heights > layers * kT / weight,
-                )
-                yield share(key, above, exp(-layers), 2 * trial.tolerance)
+                key = f"share above {layers} kT/w at kT = {kT}"
+                yield share(key, heights > layers * kT / weight, exp(-layers), 2 * trial.tolerance)
 
-    trial.measure(run, budget=Budget(first=25_000))
+    trial.measure(run)
 
 
 HEIGHTS, COUNTS = (5, 35, 65, 95), (100, 47, 22.6, 12)  # Perrin's, in µm
@@ -214,7 +207,7 @@ def perrin(trial: Trial) -> None:
     grain = -np.polyfit(HEIGHTS, np.log(COUNTS), 1)[0] * kT / MICRO
     molecule = AIR_MOLAR_MASS / physical.AVOGADRO * physical.GRAVITY
 
-    def run(grains: int) -> Iterator[Observation]:
+    def run(grains: int) -> Seen:
         layer, air = (settled(trial, grains, weight, kT) for weight in (grain, molecule))
         seen = {"scale-height": layer / MICRO, "air-scale-height": air / 1e3}
         for key, values in (seen | {"weight-ratio": ratio_terms(air, layer)}).items():

@@ -1,6 +1,5 @@
 """The way back from noise to two modes, with the score and the noise paired rightly and wrongly."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 from math import sqrt
 
@@ -9,14 +8,15 @@ from scipy.special import ndtri
 
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
-from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
+from samplerspec.checks.trial import Curves, Trial
+from samplerspec.claims.claim import Sampled, Seen, claim, for_adapters, reference
 from samplerspec.claims.fairness import WIDEST_BOUND, skip_if_undecided
-from samplerspec.claims.rerun import as_precisely, proportion, rerun, std_terms
+from samplerspec.claims.rerun import MOST_REPEATS, as_precisely, proportion, rerun, std_terms
 from samplerspec.claims.spreading import pooled
-from samplerspec.claims.topics.diffusion import TIME, standard_normal
+from samplerspec.claims.topics.diffusion import TIME
 from samplerspec.errors import NotApplicable
-from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.evidence.observations import equal, mean
+from samplerspec.measure.normality import standard_normal
 from samplerspec.targets.models import Model
 from samplerspec.theory.diffusion import DATA, marginal, reversed_law, score
 from samplerspec.theory.grid import Density, cells
@@ -56,7 +56,7 @@ def reverse_run(id: str, pull: float, noise: float) -> None:
             ends.append(backwards(trial.rng, score, z, TIME, STEPS, pull, noise))
             return terms(ends[-1])
 
-        def run(draws: int) -> Iterator[Observation]:
+        def run(draws: int) -> Seen:
             for key, values in back(trial.rng.standard_normal(draws)).items():
                 if known[key].error:
                     yield as_precisely(key, values, known[key])
@@ -74,15 +74,11 @@ def reverse_run(id: str, pull: float, noise: float) -> None:
 def draw(trial: Trial, x: Array, law: Density) -> None:
     heights, edges = np.histogram(x, 60, density=True)
     every = 1 + len(law.x) // 200
-    trial.plot(
-        "Where the draws end",
-        "x",
-        "density",
-        {
-            "measured": ((edges[1:] + edges[:-1]) / 2, heights, "bars"),
-            "exact": (law.x[::every], law.mass[::every] / law.spacing, "line"),
-        },
-    )
+    curves: Curves = {
+        "measured": ((edges[1:] + edges[:-1]) / 2, heights, "bars"),
+        "exact": (law.x[::every], law.mass[::every] / law.spacing, "line"),
+    }
+    trial.plot("Where the draws end", "x", "density", curves)
 
 
 reverse_run("diffusion.reverse.sde", pull=2, noise=sqrt(2))
@@ -95,9 +91,9 @@ reverse_run("diffusion.reverse.sde-without-noise", pull=2, noise=0)
 def any_pair_strength(trial: Trial) -> None:
     time, steps = 0.4, 64
 
-    def run(chains: int) -> Iterator[Observation]:
+    def run(chains: int) -> Seen:
         for pair in 0, 0.4, 3:
-            start = marginal(time).draw(trial.rng, (chains,), 1)
+            start = marginal(time).draw(trial.rng, (chains, 1), 1)
             x = reference("diffusion.reverse")(trial.rng, score, start, time, steps, pair)
             allowance = (1 + pair) * DATA.curvature * time / steps
             where = f"of normal scores at c = {pair}"
@@ -116,7 +112,7 @@ def recovers_the_modes(trial: Trial) -> None:
     dim, steps = pooled(trial, 256), min(trial.traits.max_steps, 250)
     modes = (1 - DATA.right, DATA.right), (-DATA.offset, DATA.offset), (DATA.width, DATA.width)
     model, chains = Model(*modes, dim), max(4096 // dim, 1)
-    data = Density.of(lambda x: np.exp(-DATA.energy(np, x)), cells(-6, 6, 0.02))
+    data = Density.boltzmann(DATA, cells(-6, 6, 0.02))
     known = summary(data, draws=1)
     slack = trial.traits.start_snr * sqrt(data.mean(np.square)) + 10 / steps
 
@@ -127,7 +123,7 @@ def recovers_the_modes(trial: Trial) -> None:
     coarse, fine = (terms(trial.run(model, z, steps=n)) for n in (max(steps // 2, 1), steps))
     change = {key: np.nan_to_num(abs(fine[key].mean() - coarse[key].mean())) for key in known}
 
-    def run(chains: int) -> Iterator[Observation]:
+    def run(chains: int) -> Seen:
         x = trial.run(model, trial.rng.standard_normal((chains, dim)), steps=steps)
         for key, values in terms(x).items():
             allowance = slack * known[key].error + 3 * change[key]
@@ -135,7 +131,7 @@ def recovers_the_modes(trial: Trial) -> None:
             seen = mean(key, values, known[key].exact, tolerance, allowance)
             yield seen.bounding(gain=2) if key == "abs-std" else seen
 
-    trial.measure(run, dim, Budget(first=chains, most=16 * chains))
+    trial.measure(run, dim, Budget(first=chains, most=MOST_REPEATS * chains))
     skip_if_undecided(trial, "raise max_steps, or start from more noise and lower start_snr")
 
 

@@ -1,14 +1,16 @@
 """Methods built on the pairing of friction and noise, which are routines and fit no kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, reference
-from samplerspec.evidence.observations import Observation, equal, mean, variance
+from samplerspec.claims.claim import Sampled, Seen, claim, reference
+from samplerspec.claims.rerun import sampled_variance
+from samplerspec.evidence.observations import equal, variance
+from samplerspec.measure.normality import standard_normal
 from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import Mixture
 from samplerspec.theory.spring import P, Q, Spring, hot_hmc_variance
@@ -17,8 +19,7 @@ HOT = {"step_size": 0.15, "momentum_variance": 4.0}
 
 
 def hot_momentum_values() -> dict[str, Sampled]:
-    exact = hot_hmc_variance(**HOT)
-    return {"variance": Sampled(exact, exact * (2 / 4000) ** 0.5)}
+    return {"variance": sampled_variance(hot_hmc_variance(**HOT))}
 
 
 @claim("underdamped.hot-momentum-hmc", hot_momentum_values)
@@ -29,7 +30,7 @@ def hot_momentum_hmc(trial: Trial) -> None:
     def settles(key: str, steps: int, leapfrog_steps: int, **given: float) -> None:
         exact = hot_hmc_variance(**given)
 
-        def experiment(chains: int) -> Iterator[Observation]:
+        def experiment(chains: int) -> Seen:
             start, seed = target.draw(trial.rng, chains), trial.seed()
             end = hmc(target, start, steps=steps, seed=seed, leapfrog_steps=leapfrog_steps, **given)
             yield variance(key, end, exact, 4 * trial.tolerance * exact, 1e-3 * exact)
@@ -47,16 +48,12 @@ def normal_moments(
     """Take every step of a linear run, and hold both ends to their exact normal laws."""
     exact, tolerance = run.moments(scheme), 5 * trial.tolerance
 
-    def experiment(chains: int) -> Iterator[Observation]:
+    def experiment(chains: int) -> Seen:
         starts = (np.full((chains, 1), value) for value in run.start)
         ends = routine(*starts, steps=run.steps, seed=trial.seed(), step_size=run.step_size)
         for of, state in ((Q, "position"), (P, "momentum")):
-            centre, spread = float(exact.mean(of)), float(exact.variance(of))
-            sd = spread**0.5
-            yield mean(f"{name}: mean {state}", ends[of], centre, tolerance * sd, sd=sd)
-            yield variance(
-                f"{name}: variance of {state}", ends[of] - centre, spread, tolerance * spread
-            )
+            scores = (ends[of] - exact.mean(of)) / exact.variance(of) ** 0.5
+            yield from standard_normal(f"of {state} {name}", scores, tolerance)
 
     trial.measure(experiment)
 
@@ -68,10 +65,9 @@ def sghmc(trial: Trial) -> None:
     routine = partial(reference("stochastic_gradient.sghmc"), gaussian(), error=error)
     damped = Spring(step, time=3, start=(3.0, 0.0), friction=1.5)
     naive = Spring(step, time=3, start=(3.0, 0.0), friction=0.0, noise=error * step**0.5)
-    for name, run in (("with friction", damped), ("without", naive)):
-        normal_moments(
-            trial, name, run, "symplectic-euler", partial(routine, friction=run.friction)
-        )
+    for name, run in (("with friction", damped), ("without friction", naive)):
+        with_its_friction = partial(routine, friction=run.friction)
+        normal_moments(trial, name, run, "symplectic-euler", with_its_friction)
 
 
 @claim("underdamped.critically-damped")
@@ -91,7 +87,7 @@ def critically_damped(trial: Trial) -> None:
     rate = 2 / friction
     trial.expect(equal("mean at time 1", decay.mean(), (1 + rate) * np.exp(-rate)))
 
-    def from_two_modes(chains: int) -> Iterator[Observation]:
+    def from_two_modes(chains: int) -> Seen:
         data, step = Mixture().draw(trial.rng, (chains,), kT=1.0), 0.08
         x, v = forward(data, 0 * data, steps=125, seed=trial.seed(), step_size=step)
         allowance = 2 * step * rate

@@ -1,6 +1,5 @@
 """Langevin dynamics with inertia, where friction and noise must come as a pair."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -8,26 +7,36 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim
-from samplerspec.claims.landscapes import SHARE_PER_KT, boltzmann_law, long_run_dim, shares_below
-from samplerspec.claims.literal import follow_literally
-from samplerspec.claims.randomness import heating
-from samplerspec.claims.short_runs import advance, found, restate
-from samplerspec.claims.springs import Reading, follow, temperature
-from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.claims.claim import UNDERDAMPED_EULER, Sampled, Seen, claim
+from samplerspec.claims.fairness import heating
+from samplerspec.claims.landscapes import (
+    HISTOGRAM,
+    SHARE_PER_KT,
+    boltzmann_shares,
+    long_run_dim,
+    shares_below,
+)
+from samplerspec.claims.rerun import found, restate
+from samplerspec.claims.springs import (
+    Quantity,
+    extrapolate,
+    measure_temperatures,
+    run_in_full,
+    temperatures,
+    variance_of,
+)
+from samplerspec.evidence.observations import equal, mean
+from samplerspec.measure.packing import at_rest, run_packed
 from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import DoubleWell
 from samplerspec.theory.spring import Moments, P, Q, Spring
 
-underdamped = partial(
-    claim, kind="underdamped", on="langevin.underdamped_euler", needs=("kT", "friction")
-)
+underdamped = partial(claim, kind="underdamped", on=UNDERDAMPED_EULER, needs=("kT", "friction"))
 
 RULE, CHAINS = "symplectic-euler", 20_000
-SQUARES = {"p2": Reading(lambda m: m.square(P), of=P), "q2": Reading(lambda m: m.square(Q))}
+SQUARES = {"p2": Quantity(lambda m: m.square(P), of=P), "q2": Quantity(lambda m: m.square(Q))}
 
 
 def oscillator(friction: float, noise: float) -> Spring:
@@ -54,77 +63,72 @@ def squares(run: Spring) -> dict[str, Sampled]:
     return {"p2": mean_square(run.moments(RULE), P), "q2": mean_square(run.moments(RULE), Q)}
 
 
-@underdamped(
-    "underdamped.oscillator.friction-only",
-    lambda: {**squares(FRICTION_ONLY), "temperature": FRICTION_ONLY.kT},
-)
+def friction_only_values() -> dict[str, float | Sampled]:
+    return {**squares(FRICTION_ONLY), "temperature": FRICTION_ONLY.kT}
+
+
+@underdamped("underdamped.oscillator.friction-only", friction_only_values)
 def friction_only(trial: Trial) -> None:
-    follow_literally(trial, FRICTION_ONLY, SQUARES)
-    follow(trial, FRICTION_ONLY, {"temperature": Reading(lambda m: m.variance(P))})
+    run_in_full(trial, FRICTION_ONLY, SQUARES)
+    extrapolate(trial, FRICTION_ONLY, {"temperature": variance_of(P)})
 
 
 @underdamped("underdamped.oscillator.noise-only", partial(squares, NOISE_ONLY))
 def noise_only(trial: Trial) -> None:
-    follow_literally(trial, NOISE_ONLY, SQUARES)
+    run_in_full(trial, NOISE_ONLY, SQUARES)
 
 
 @underdamped("underdamped.oscillator.matched", partial(squares, MATCHED), needs=("friction",))
 def matched(trial: Trial) -> None:
-    follow_literally(trial, MATCHED, SQUARES)
+    run_in_full(trial, MATCHED, SQUARES)
 
 
 @underdamped("underdamped.oscillator.mismatched", partial(squares, MISMATCHED))
 def mismatched(trial: Trial) -> None:
-    follow_literally(trial, MISMATCHED, SQUARES)
+    run_in_full(trial, MISMATCHED, SQUARES)
 
 
 NOMINAL = {"matched": MATCHED, "mismatched": MISMATCHED}
 
 
-@underdamped(
-    "underdamped.oscillator.nominal-temperature",
-    lambda: {key: run.kT for key, run in NOMINAL.items()},
-)
+@underdamped("underdamped.oscillator.nominal-temperature", partial(temperatures, NOMINAL))
 def nominal_temperature(trial: Trial) -> None:
-    for key, run in NOMINAL.items():
-        follow(trial, run, {key: temperature(run, P)})
+    measure_temperatures(trial, NOMINAL, of=P)
 
 
 @underdamped("underdamped.stationary-boltzmann", needs=())
 def stationary_boltzmann(trial: Trial) -> None:
     bath: dict[str, Any] = trial.given(kT=0.8, friction=2.0, mass=1.5)
-    follow(trial, Spring(0.01, time=40, start=(3.0, 1.0), **bath), SQUARES)
+    extrapolate(trial, Spring(0.01, time=40, start=(3.0, 1.0), **bath), SQUARES)
     if (dim := long_run_dim(trial)) is None or trial.failed:
         return
     shape, step = DoubleWell(height=0.25, tilt=0.3), 0.04
-    law, target = boltzmann_law(shape, bath["kT"]), Product("shallow double well", shape, dim)
+    exact, target = boltzmann_shares(shape, bath["kT"]), Product("shallow double well", shape, dim)
     error = step * shape.curvature / bath["friction"]
     heat = heating(trial, step, bath["kT"], bath["friction"])
 
-    def experiment(chains: int) -> Iterator[Observation]:
-        at_rest = np.zeros((2, chains))
-        ((q, p),) = advance(trial, [(target, at_rest)], steps=300, step_size=step, **bath)
-        cuts = -1.3, -0.6, 0.0, 0.6, 1.3
-        yield from shares_below("share of q", q, law, cuts, error / 3 + SHARE_PER_KT * heat)
+    def experiment(chains: int) -> Seen:
+        q, p = run_packed(trial, target, at_rest(trial, chains), steps=300, step_size=step, **bath)
+        yield from shares_below("share of q", q, exact, error / 3 + SHARE_PER_KT * heat)
         kinetic = p**2 / (bath["mass"] * bath["kT"])
         key, allowance = "⟨p²⟩/m kT in a double well", 2 * error + heat
         yield mean(key, kinetic, 1.0, allowance + 0.1, allowance).bounding()
 
-    trial.measure(experiment, budget=Budget(first=8192, most=2**17))
+    trial.measure(experiment, budget=HISTOGRAM)
 
 
 @underdamped("underdamped.fluctuation-dissipation")
 def fluctuation_dissipation(trial: Trial) -> None:
     @for_all(trial, examples=8, friction=between(0.1, 10), noise=between(0.1, 3))
-    def kinetic_energy_balances(friction: float, noise: float) -> Iterator[Observation]:
+    def kinetic_energy_balances(friction: float, noise: float) -> Seen:
         run = Spring(0.1, time=400, start=(3.0, 0.0), friction=friction, noise=noise)
         balance = run.moments(None).square(P) * 2 * friction / noise**2
         yield equal("⟨p²⟩ in units of noise²/2ζ", balance, 1.0, rounding=1e-6)
 
-    kinetic = Reading(lambda m: m.square(P) / 2)
+    kinetic = Quantity(lambda m: m.square(P) / 2)
     for friction, noise in ((0.4, 0.5), (4.0, 4.0)):
         run = replace(oscillator(friction, noise), step_size=0.005)
-        follow(trial, run, {f"kinetic energy at ζ = {friction}, noise {noise}": kinetic})
+        extrapolate(trial, run, {f"kinetic energy at ζ = {friction}, noise {noise}": kinetic})
 
 
 @underdamped("underdamped.unpaired-noise-heats")
@@ -133,14 +137,18 @@ def unpaired_noise_heats(trial: Trial) -> None:
         return np.asarray((moments.square(Q) + moments.square(P)) / (2 * per))
 
     @for_all(trial, examples=8, noise=between(0.1, 3), steps=range(1, 400))
-    def the_rate_is_constant(noise: float, steps: int) -> Iterator[Observation]:
+    def the_rate_is_constant(noise: float, steps: int) -> Seen:
         run = Spring(0.1, time=0.1 * steps, start=(0.0, 0.0), friction=0.0, noise=noise)
         yield equal("heating rate/noise²", energy(run.moments(None), run.time) / noise**2, 0.5)
 
     for time in (2, 8):
         run = replace(NOISE_ONLY, time=time, start=(0.0, 0.0))
-        follow(trial, run, {f"heating rate to time {time}": Reading(partial(energy, per=time))})
-    follow(trial, replace(FRICTION_ONLY, time=4), {"energy left by friction": Reading(energy)})
+        extrapolate(
+            trial, run, {f"heating rate to time {time}": Quantity(partial(energy, per=time))}
+        )
+    extrapolate(
+        trial, replace(FRICTION_ONLY, time=4), {"energy left by friction": Quantity(energy)}
+    )
 
 
 def free_particle(friction: float, time: float = 20) -> Spring:
@@ -159,7 +167,7 @@ def spreading_values() -> dict[str, Sampled]:
 @underdamped("underdamped.free-diffusion.measured", spreading_values, needs=("friction",))
 def free_diffusion(trial: Trial) -> None:
     for key, run in FREE.items():
-        follow(trial, run, {key: Reading(lambda m: m.square(Q) / (2 * 20))})
+        extrapolate(trial, run, {key: Quantity(lambda m: m.square(Q) / (2 * 20))})
 
 
 def limit_values() -> dict[str, float]:
@@ -173,10 +181,10 @@ def free_diffusion_limit(trial: Trial) -> None:
     exact = limit_values()
     for key, run in FREE.items():
         long = replace(run, time=40 / run.friction)
-        follow(trial, long, {key: Reading(Moments.variance, ideal=exact[key])})
+        extrapolate(trial, long, {key: variance_of(Q, ideal=exact[key])})
     thrown = replace(FREE["zeta0.5"], time=exact["memory-time"], start=(0.0, 1.0))
-    momentum = Reading(lambda m: m.path[..., P], signed=True)
-    follow(trial, thrown, {"momentum left after m/ζ": momentum})
+    momentum = Quantity(lambda m: m.path[..., P], signed=True)
+    extrapolate(trial, thrown, {"momentum left after m/ζ": momentum})
     memory = -thrown.time / np.log(found(trial, "momentum left after m/ζ"))
     restate(trial, "memory-time", memory, exact["memory-time"])
 
@@ -184,7 +192,7 @@ def free_diffusion_limit(trial: Trial) -> None:
 @underdamped("underdamped.friction-limits")
 def friction_limits(trial: Trial) -> None:
     @for_all(trial, examples=6, friction=between(30, 300))
-    def the_limits_are_reached(friction: float) -> Iterator[Observation]:
+    def the_limits_are_reached(friction: float) -> Seen:
         faint = Spring(1, time=1, start=(1.0, 0.0), friction=friction**-2).moments(None)
         yield equal("faint friction: q − cos t", faint.mean() - np.cos(1), 0, allowance=1e-3)
         heavy = Spring(friction, time=friction, start=(1.0, 0.0), friction=friction)
@@ -193,10 +201,11 @@ def friction_limits(trial: Trial) -> None:
         instant = Spring(1, time=1, start=(0.0, 3.0), friction=friction, stiffness=0).moments(None)
         yield equal("an instant of it: ⟨p²⟩", instant.square(P), 1)
 
-    position = Reading(lambda m: m.path[..., Q], signed=True)
-    follow(trial, Spring(0.01, 0.8, (1.0, 0.0), kT=0, friction=0), {"q without friction": position})
+    position = Quantity(lambda m: m.path[..., Q], signed=True)
+    extrapolate(
+        trial, Spring(0.01, 0.8, (1.0, 0.0), kT=0, friction=0), {"q without friction": position}
+    )
     heavy = Spring(0.001, time=20, start=(1.0, 0.0), friction=20)
-    spread = Reading(Moments.variance)
-    follow(trial, heavy, {"q in heavy friction": position, "its variance": spread})
+    extrapolate(trial, heavy, {"q in heavy friction": position, "its variance": variance_of(Q)})
     instant = Spring(1e-5, time=0.005, start=(0.0, 3.0), friction=2000)
-    follow(trial, instant, {"⟨p²⟩ after an instant of friction": SQUARES["p2"]})
+    extrapolate(trial, instant, {"⟨p²⟩ after an instant of friction": SQUARES["p2"]})

@@ -1,6 +1,5 @@
 """Walkers who toss coins on a square lattice, and what can be said of their speed."""
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from math import pi, sqrt
@@ -10,14 +9,12 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import for_all
-from samplerspec.checks.trial import Trial
-from samplerspec.claims.claim import Sampled, claim, for_adapters, reference
-from samplerspec.claims.rerun import as_precisely, proportion, ratio_terms, rerun
+from samplerspec.checks.trial import Curves, Trial
+from samplerspec.claims.claim import Sampled, Seen, claim, for_adapters, reference
+from samplerspec.claims.rerun import as_precisely, found, proportion, ratio_terms, rerun
 from samplerspec.claims.spreading import free_spread, rms
-from samplerspec.evidence.observations import Observation, equal, mean, share
+from samplerspec.evidence.observations import equal, mean, share
 from samplerspec.theory.walks import lattice_axis, lattice_chance, lattice_distance, pearson_within
-
-Seen = Iterator[Observation]
 
 CROWD = 1_000_000
 READINGS = 99, 100, 400
@@ -64,7 +61,7 @@ def crowd(trial: Trial) -> None:
             for site, column in SITES.items():
                 key, there = f"{site}-n{n}", (x == column) & (y == 0)
                 if known[key].exact:
-                    yield as_precisely(key, there, known[key], bounds=(0, 1))
+                    yield as_precisely(key, there, known[key])
                 else:
                     yield equal(key, there.mean(), 0)
 
@@ -80,15 +77,11 @@ def neighbour_average(trial: Trial) -> None:
             trial.expect(equal(f"{site}-n{n}", mass[x, 0], occupation()[f"{site}-n{n}"], 1e-12))
     sites = np.arange(0, 61, 2)
     counted = [lattice_chance(400, x, 0) for x in sites.tolist()]
-    trial.plot(
-        "Occupation after 400 steps",
-        "site (x, 0)",
-        "probability",
-        {
-            "neighbour averaging": (sites, mass[sites, 0], "points"),
-            "paths counted": (sites, counted, "line"),
-        },
-    )
+    curves: Curves = {
+        "neighbour averaging": (sites, mass[sites, 0], "points"),
+        "paths counted": (sites, counted, "line"),
+    }
+    trial.plot("Occupation after 400 steps", "site (x, 0)", "probability", curves)
 
 
 @cache
@@ -128,7 +121,7 @@ def master_equation(trial: Trial) -> None:
             chance = averaged(steps, size=61)[site]
             yield share(f"share on {site} after {steps}", there, chance, 0.05 * sqrt(chance))
 
-    trial.measure(run, budget=Budget(first=20_000))
+    trial.measure(run)
 
 
 @claim("walk.lattice.parity")
@@ -155,7 +148,7 @@ def variance_adds(trial: Trial) -> None:
                 key = f"mean square of {n} {name} steps"
                 yield mean(key, square, n, 10 * trial.tolerance * n).bounding()
 
-    trial.measure(run, budget=Budget(first=20_000))
+    trial.measure(run)
 
 
 @claim("walk.pearson.mode-at-origin")
@@ -173,7 +166,7 @@ def pearson_mode(trial: Trial) -> None:
             ahead = 1.0 * (ring == 0) - (ring == k)
             yield mean(f"its lead over ring {k}", ahead, lead, lead / 4, bounds=(-1, 1))
 
-    trial.measure(run, budget=Budget(first=20_000))
+    trial.measure(run)
 
 
 @cache
@@ -195,15 +188,10 @@ def apparent_speed(trial: Trial) -> None:
             yield as_precisely(key, np.abs(np.diff(path[::window])) / window, known)
 
     rerun(trial, run, CROWD)
-    seen = [trial.ledger.tallies[key].estimate for key in speeds()]
+    seen = [found(trial, key) for key in speeds()]
     exact = [known.exact for known in speeds().values()]
-    trial.plot(
-        "Apparent speed",
-        "window (steps)",
-        "sites a step",
-        {"measured": (WINDOWS, seen, "points"), "exact": (WINDOWS, exact, "line")},
-        "log-log",
-    )
+    curves: Curves = {"measured": (WINDOWS, seen, "points"), "exact": (WINDOWS, exact, "line")}
+    trial.plot("Apparent speed", "window (steps)", "sites a step", curves, "log-log")
 
 
 def halvings() -> dict[str, float]:
@@ -233,7 +221,7 @@ def inverse_root(trial: Trial) -> None:
             x = brownian_motion(trial.rng, walkers, 3, time=time, diffusion=0.3)
             yield rms(f"rms speed over {time}", x / time, sqrt(0.6 / time), tolerance)
 
-    trial.measure(run, budget=Budget(first=50_000))
+    trial.measure(run)
 
 
 @for_adapters("walk.apparent-speed.inverse-root", "overdamped")
