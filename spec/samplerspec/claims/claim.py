@@ -50,15 +50,19 @@ def claim(
     kind: str | None = None,
     on: str | None = None,
     needs: tuple[str, ...] = (),
+    refusable: str | None = None,
 ) -> Callable[[Experiment], Experiment]:
     """Register an experiment under a catalogue id.
 
     With a `kind`, every sampler of that kind runs it, and `on` names the one that
     `samplerspec claims` uses. An observation under a catalogue key is that value's `measured`.
+    `needs` are parameters or traits of the adapter, and `refusable` names a set-up so hostile
+    that a library may raise on it.
     """
 
     def register(experiment: Experiment) -> Experiment:
-        REGISTERED[id] = Claim(id, _check(id, kind, experiment, needs), exact, on)
+        run = partial(run_fairly, experiment, needs, refusable) if kind else experiment
+        REGISTERED[id] = Claim(id, Check(f"claim.{id}", kind, run, needs), cache(exact), on)
         return experiment
 
     return register
@@ -77,16 +81,11 @@ def for_adapters(
     """Register what an adapter can run of a claim whose own experiment needs a routine."""
 
     def register(experiment: Experiment) -> Experiment:
-        ADAPTED.append(_check(id, kind, experiment, needs))
+        run = partial(run_fairly, experiment, needs, None)
+        ADAPTED.append(Check(f"claim.{id}", kind, run, needs))
         return experiment
 
     return register
-
-
-def _check(id: str, kind: str | None, experiment: Experiment, needs: tuple[str, ...]) -> Check:
-    if kind is not None:
-        experiment = partial(run_fairly, experiment, needs)
-    return Check(f"claim.{id}", kind, experiment, needs)
 
 
 @cache

@@ -20,14 +20,17 @@ The text's own steps need most of it: explicit Euler, which is correct, ends a f
 _MOST_HEATING = 0.1  # of kT: with more, a pass would say too little about the thermal noise
 
 
-def run_fairly(experiment: Callable[[Trial], None], needs: tuple[str, ...], trial: Trial) -> None:
+def run_fairly(
+    experiment: Callable[[Trial], None], needs: tuple[str, ...], refusable: str | None, trial: Trial
+) -> None:
     """Run a claim's experiment on the trial's sampler, and weigh what comes of it."""
     if trial.traits.gradient_noise:
         if "scheme" in needs:
             raise NotApplicable("a noisy gradient follows its scheme only on average")
         trial.traits = replace(trial.traits, scheme=None, order=None)
     try:
-        experiment(trial)
+        with trial.may_refuse(refusable):
+            experiment(trial)
     except NotApplicable:
         if not trial.failed:
             raise

@@ -47,7 +47,7 @@ def advance(
 
 
 def swing(trial: Trial, states: ArrayLike, step_size: float, steps: int = STRIDE) -> Array:
-    """Advance pendulums. Call it within `trial.may_refuse(PENDULUM)`."""
+    """Advance pendulums. The claim should have `refusable=PENDULUM`."""
     return advance(trial, states, step_size, steps, Pendulum())
 
 

@@ -10,13 +10,8 @@ from samplerspec.checks.trial import Experiment, Trial
 from samplerspec.claims.claim import Sampled, reference
 from samplerspec.evidence.observations import Observation, mean, reported
 
-MOST_REPEATS = 16  # of a run at the text's size, in following up a suspicious one
+_MOST_REPEATS = 16  # of a run, in following up a suspicious one
 _ERRORS = 10  # of the text's standard errors, which one run of its size can decide
-
-
-def takes_plain_steps(trial: Trial) -> bool:
-    """Whether each step has a known law, and millions of them are cheap."""
-    return bool(trial.traits.scheme) and not (trial.slow or trial.traits.warmup)
 
 
 def as_written(trial: Trial, chapters_own: str) -> bool:
@@ -24,9 +19,9 @@ def as_written(trial: Trial, chapters_own: str) -> bool:
     return trial.profile == "deep" and trial.sampler is reference(chapters_own)
 
 
-def rerun(trial: Trial, experiment: Experiment, chains: int) -> None:
-    """Run at the text's own size, and again in the rare case that this decides nothing."""
-    trial.measure(experiment, budget=Budget(first=chains, most=MOST_REPEATS * chains))
+def rerun(trial: Trial, experiment: Experiment, chains: int, dim: int = 1) -> None:
+    """Run that many chains, as the text does, and more if this decides nothing."""
+    trial.measure(experiment, dim, Budget(first=chains, most=_MOST_REPEATS * chains))
 
 
 def as_precisely(key: str, values: Array, known: Sampled) -> Observation:

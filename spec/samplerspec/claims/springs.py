@@ -3,8 +3,8 @@
 Short runs bound its end sharply, but only the whole run sees a sampler that goes wrong late.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -13,13 +13,15 @@ from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import EULER, UNDERDAMPED_EULER, Seen, reference
 from samplerspec.claims.fairness import heating, narrowed, require_independent_chains
-from samplerspec.claims.rerun import MOST_REPEATS, takes_plain_steps
+from samplerspec.claims.long_runs import takes_plain_steps
+from samplerspec.claims.rerun import rerun
 from samplerspec.claims.spreading import SMALL_STEP
 from samplerspec.evidence.observations import Observation, mean, variance
+from samplerspec.measure.jackknife import jackknife
 from samplerspec.measure.pilots import shares_randomness
-from samplerspec.measure.short_runs import Effort, Lags, decide, jackknife, lags_to_try
+from samplerspec.measure.short_runs import Lags, decide, effort, lags_to_try
 from samplerspec.measure.spring import measured_moments, on_springs
-from samplerspec.theory.spring import Moments, Q, Spring
+from samplerspec.theory.spring import Q, Quantity, Spring, variance_of
 
 ALLOWANCE = 2
 """Without a scheme, the relative error allowed is this multiple of (step × rate)^order."""
@@ -31,6 +33,7 @@ _SLIGHT_FRICTION = 1e-2  # with less, a scheme that subtracts nearly equal expon
 _AT_REST = 1e-5  # what counts as zero in a run without noise
 _FINER = 10  # times smaller steps, at which gradient noise of 3 heats by under 1%
 _MOST_DIM = 256  # up to here, a call of a one-chain adapter costs little more than for one number
+_HEADLINE_WORK, _WORK = 1500, 350  # chain-steps that a one-chain adapter spends on short runs
 
 # Of whole runs:
 _SHOWN_NUMBERS = 8192  # a variance to 1.6%, for figures that stand beside the text's
@@ -39,36 +42,6 @@ _SLOW_CHAIN_STEPS = 16_000  # what a one-chain adapter can afford: four of the l
 _FEWEST_NUMBERS = 128  # with fewer, a batch could hardly tell a variance of 0 from one of 1
 _ERRORS = 8  # standard errors in the tolerance, which one batch then usually decides
 _SHARED_SCATTER = 3  # × √(step × rate): six standard deviations, for a force that is 50% noise
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """A number that the moments at the end of a run give."""
-
-    read: Callable[[Moments], Array]
-    scale: float = 0.0  # what its error is measured against, if it is near zero itself
-    ideal: float | None = None  # report it as this, times its ratio to the finite step's value
-    of: int = Q  # the state that a whole run takes it from
-    signed: bool = False  # whether it is a mean, and not a variance or a mean square
-    centred: bool = False  # whether it is a variance, and not a mean square
-
-
-def variance_of(state: int, ideal: float | None = None) -> Quantity:
-    """The variance of Q or P. With `ideal` = kT, the temperature net of the scheme's step bias."""
-    return Quantity(lambda moments: moments.variance(state), ideal=ideal, of=state, centred=True)
-
-
-VARIANCE = variance_of(Q)
-
-
-def exact_variance(run: Spring) -> float:
-    """Of an overdamped run under the text's rule."""
-    return float(run.moments("euler-maruyama").variance())
-
-
-def temperatures(runs: Mapping[str, Spring]) -> dict[str, float]:
-    """The kT that each run is asked for."""
-    return {key: run.kT for key, run in runs.items()}
 
 
 def measure_temperatures(trial: Trial, runs: Mapping[str, Spring], of: int = Q) -> None:
@@ -90,9 +63,9 @@ def extrapolate(
     floor = _floor(run)
     run = _in_small_steps(trial, _within_contract(trial, run))
     dim, allowed = _dim(trial, run), _allowance(trial, run)
-    wanted, work = (trial.tolerance, 1500) if headline else (3 * trial.tolerance, 350)
-    effort = Effort.within(trial, wanted, work, dim, least=32)
-    precision = narrowed(effort.precision, allowed)
+    wanted, work = (trial.tolerance, _HEADLINE_WORK) if headline else (3 * trial.tolerance, _WORK)
+    count, precision = effort(trial, wanted, work, dim, least=32)
+    precision = narrowed(precision, allowed)
     spans = lags_to_try(trial)
     if trial.traits.warmup * run.step_size * run.rate > 2:  # the first lag would forget its start
         spans = [(0, spans[0][1])]
@@ -101,7 +74,7 @@ def extrapolate(
         whole = run.in_multiples_of(lags[1] - lags[0])
         last_resort = lags != spans[0] and lags == spans[-1]
         exact = whole.moments(trial.traits.scheme)
-        measured = measured_moments(trial, whole, dim, effort.count, lags, less_cold=last_resort)
+        measured = measured_moments(trial, whole, dim, count, lags, less_cold=last_resort)
         for key, quantity in quantities.items():
             values, expected = jackknife(quantity.read(measured)), float(quantity.read(exact))
             if quantity.ideal is not None:
@@ -177,15 +150,15 @@ def _take_every_step(
         allowance = slack * expected + floor
         return variance(key, ends, expected, allowance + margin * expected + floor, allowance)
 
-    def experiment() -> Seen:
+    def experiment(count: int) -> Seen:
         spread = np.sqrt(np.diag(run.first_covariance))
-        starts = trial.rng.normal(run.start, spread, (numbers, len(spread)))
+        starts = trial.rng.normal(run.start, spread, (count, len(spread)))
         ends = on_springs(trial, run, dim, steps=run.steps, padded=False)(starts.T)
         for key, quantity in quantities.items():
             wording = f"after all {run.steps:,} steps " + Observation.wording
             yield observe(key, quantity, ends[quantity.of]).saying(wording).optional()
 
-    trial.settle([(experiment() for _ in range(MOST_REPEATS))])
+    rerun(trial, experiment, numbers)
 
 
 def _floor(run: Spring) -> float:

@@ -5,14 +5,11 @@ Independent replicates give the error.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import ceil
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import NotApplicable
@@ -29,6 +26,7 @@ REPLICATES = 16  # in a batch
 _USUAL, _MOST = 64, 1024  # replicates that a verdict takes
 _BATCHED_WORK = 3200  # numbers that a batched adapter steps, for each chain-step of a slow one
 _DEEP_WORK = 25  # times as much, for the deep profile's five times tighter tolerance
+_DECISIVE = 1.5  # a replicate's standard error over the margin that the usual number decide
 _MOSTLY = 0.7  # a force that moves some chains, but fewer than this share, acts by jumps
 
 
@@ -64,31 +62,24 @@ def lags_to_try(trial: Trial) -> list[Lags]:
     return [(0, 2)] if trial.traits.scheme else [(0, 2), (1, 5), (4, 24)]
 
 
-@dataclass(frozen=True)
-class Effort:
-    """How many numbers make one replicate, and so to what share a variance gets decided."""
+def effort(trial: Trial, precision: float, work: float, dim: int, least: int) -> tuple[int, float]:
+    """How many numbers make one replicate, and to what share they decide a variance.
 
-    count: int
-
-    @classmethod
-    def within(cls, trial: Trial, precision: float, work: float, dim: int, least: int) -> "Effort":
-        """Enough for `precision`, or what about `work` chain-steps of a slow adapter buy."""
-        wanted = ceil(2 / (1.5 * precision) ** 2)
-        steps = _USUAL * sum(lags_to_try(trial)[0])
-        if trial.profile == "deep":
-            work *= _DEEP_WORK
-        bought = int(work * (dim if trial.slow else _BATCHED_WORK) / steps)
-        if 4 * bought < least:
-            raise NotApplicable(
-                f"it would take {steps * least // dim:,} chain-steps or more; "
-                "a batched adapter with a short warm-up, or more dimensions a call, would run it"
-            )
-        return cls(max(min(wanted, bought), least))
-
-    @property
-    def precision(self) -> float:
-        """The relative error in a variance that this count decides."""
-        return float((2 / self.count) ** 0.5 / 1.5)
+    They are enough for `precision`, or what about `work` chain-steps of a slow adapter buy, but
+    no fewer than `least`. Raises `NotApplicable` if that would cost four times the work.
+    """
+    wanted = ceil(2 / (_DECISIVE * precision) ** 2)
+    steps = _USUAL * sum(lags_to_try(trial)[0])
+    if trial.profile == "deep":
+        work *= _DEEP_WORK
+    bought = int(work * (dim if trial.slow else _BATCHED_WORK) / steps)
+    if 4 * bought < least:
+        raise NotApplicable(
+            f"it would take {steps * least // dim:,} chain-steps or more; "
+            "a batched adapter with a short warm-up, or more dimensions a call, would run it"
+        )
+    count = max(min(wanted, bought), least)
+    return count, (2 / count) ** 0.5 / _DECISIVE
 
 
 def decide(
@@ -103,18 +94,3 @@ def decide(
 
     if not any(trial.shortcut(stream(lags)) for lags in spans[:-1]):
         trial.settle([stream(spans[-1])])
-
-
-def leave_one_out(replicates: Array) -> Array:
-    """The mean of all replicates along the first axis, and then the mean without each in turn."""
-    total, count = replicates.sum(axis=0), len(replicates)
-    return np.concatenate([total[None] / count, (total - replicates) / (count - 1)])
-
-
-def jackknife(readings: ArrayLike) -> Array:
-    """From readings of `leave_one_out`, values that stand in for the replicates' own.
-
-    A reading is a curved function, so scatter in the force or the step would bias those.
-    """
-    whole, *parts = np.asarray(readings)
-    return np.asarray(len(parts) * whole - (len(parts) - 1) * np.array(parts))

@@ -11,8 +11,9 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.measure import paired
+from samplerspec.measure.jackknife import leave_one_out
 from samplerspec.measure.packing import at_rest, run_packed
-from samplerspec.measure.short_runs import REPLICATES, Lags, leave_one_out, noise_cancels
+from samplerspec.measure.short_runs import REPLICATES, Lags, noise_cancels
 from samplerspec.targets.product import flat, gaussian
 from samplerspec.theory.spring import Moments, Spring
 

@@ -1,5 +1,6 @@
 """The first two moments of a Langevin run in a harmonic well, after any number of steps."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -88,6 +89,36 @@ class Spring:
         whole = step.repeated(self.steps)
         path = whole.matrix @ np.array(self.start)
         return Moments(path, whole.spread(self.first_covariance), 0 * path)
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A number that the moments at the end of a run give."""
+
+    read: Callable[[Moments], Array]
+    scale: float = 0.0  # what its error is measured against, if it is near zero itself
+    ideal: float | None = None  # report it as this, times its ratio to the finite step's value
+    of: int = Q  # the state that a whole run takes it from
+    signed: bool = False  # whether it is a mean, and not a variance or a mean square
+    centred: bool = False  # whether it is a variance, and not a mean square
+
+
+def variance_of(state: int, ideal: float | None = None) -> Quantity:
+    """The variance of Q or P. With `ideal` = kT, the temperature net of the scheme's step bias."""
+    return Quantity(lambda moments: moments.variance(state), ideal=ideal, of=state, centred=True)
+
+
+VARIANCE = variance_of(Q)
+
+
+def exact_variance(run: Spring) -> float:
+    """Of an overdamped run under the text's rule."""
+    return float(run.moments("euler-maruyama").variance())
+
+
+def temperatures(runs: Mapping[str, Spring]) -> dict[str, float]:
+    """The kT that each run is asked for."""
+    return {key: run.kT for key, run in runs.items()}
 
 
 def hot_hmc_variance(step_size: float, momentum_variance: float) -> float:

@@ -6,7 +6,8 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import EULER, Sampled, Seen, claim, overdamped
-from samplerspec.claims.landscapes import judge_motion, snapshots
+from samplerspec.claims.landscapes import judge_motion
+from samplerspec.claims.long_runs import snapshots
 from samplerspec.claims.rerun import as_precisely, as_written, rerun
 from samplerspec.evidence.observations import equal
 from samplerspec.measure.landscape import Landscape
@@ -23,7 +24,6 @@ WELLS = {
 CHAINS, STEP, FIRST_LOOK, BETWEEN_LOOKS, LOOKS = 5000, 0.002, 25_001, 250, 100
 
 
-@cache
 def boltzmann_values() -> dict[str, float]:
     values: dict[str, float] = {}
     for kT in (1, 0.5):

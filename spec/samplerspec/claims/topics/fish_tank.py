@@ -7,22 +7,20 @@ import numpy as np
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, overdamped
 from samplerspec.claims.rerun import found, restate, sampled_variance
-from samplerspec.claims.springs import VARIANCE, exact_variance, extrapolate
+from samplerspec.claims.springs import extrapolate
 from samplerspec.evidence.observations import equal
 from samplerspec.targets.product import gaussian
-from samplerspec.theory.spring import Spring
+from samplerspec.theory.spring import VARIANCE, Spring, exact_variance
 
 at_any_kT = partial(overdamped, needs=("kT",))
 
 
-def tank_spread(trial: Trial, key: str, tank: Spring) -> None:
+def watch_tank(trial: Trial, key: str, tank: Spring) -> float:
+    """Measure its spread, and return the variance of one step's noise that this stands for."""
     extrapolate(trial, tank, {f"{key}, squared": VARIANCE})
-    restate(trial, key, np.sqrt(found(trial, f"{key}, squared")), exact_variance(tank) ** 0.5)
-
-
-def implied_noise_variance(trial: Trial, key: str, tank: Spring) -> float:
-    """The variance of one step's noise that the measured spread stands for."""
-    return float(found(trial, f"{key}, squared") * tank.sigma**2 / exact_variance(tank))
+    measured, exact = found(trial, f"{key}, squared"), exact_variance(tank)
+    restate(trial, key, np.sqrt(measured), exact**0.5)
+    return float(measured * tank.sigma**2 / exact)
 
 
 MINUTE = Spring.descent(a=0.1, sigma=0.2)
@@ -41,9 +39,8 @@ def one_minute_values() -> dict[str, float]:
 @at_any_kT("temperature.fish-tank.one-minute", one_minute_values)
 def one_minute(trial: Trial) -> None:
     exact = one_minute_values()
-    tank_spread(trial, "std", MINUTE)
+    noise = watch_tank(trial, "std", MINUTE)
     restate(trial, "variance", found(trial, "std, squared"), exact["variance"])
-    noise = implied_noise_variance(trial, "std", MINUTE)
     restate(trial, "noise-variance", noise, exact["noise-variance"])
     if trial.traits.scheme and not trial.traits.warmup:
         target = gaussian(trial.dim(1))
@@ -64,11 +61,9 @@ def halved_std_values() -> dict[str, float | Sampled]:
 
 @at_any_kT("temperature.fish-tank.halved-std", halved_std_values)
 def halved_std(trial: Trial) -> None:
-    for key, tank in HALVED_STD.items():
-        tank_spread(trial, key, tank)
-    tank = HALVED_STD["std-30s"]
-    noise = implied_noise_variance(trial, "std-30s", tank)
-    restate(trial, "variance-per-minute", 2 * noise, 2 * tank.sigma**2)
+    noise = {key: watch_tank(trial, key, tank) for key, tank in HALVED_STD.items()}
+    exact = 2 * HALVED_STD["std-30s"].sigma ** 2
+    restate(trial, "variance-per-minute", 2 * noise["std-30s"], exact)
 
 
 HALVED_VARIANCE = {
@@ -84,8 +79,5 @@ def halved_variance_values() -> dict[str, float]:
 
 @at_any_kT("temperature.fish-tank.halved-variance", halved_variance_values)
 def halved_variance(trial: Trial) -> None:
-    for key, tank in HALVED_VARIANCE.items():
-        tank_spread(trial, key, tank)
-    tank = HALVED_VARIANCE["std-30s"]
-    noise = implied_noise_variance(trial, "std-30s", tank)
-    restate(trial, "noise-30s", np.sqrt(noise), tank.sigma)
+    noise = {key: watch_tank(trial, key, tank) for key, tank in HALVED_VARIANCE.items()}
+    restate(trial, "noise-30s", np.sqrt(noise["std-30s"]), HALVED_VARIANCE["std-30s"].sigma)

@@ -1,6 +1,6 @@
 """Continuous flows: the log density changes at minus the trace of the velocity's Jacobian."""
 
-from functools import cache
+from functools import partial
 from math import log
 
 import numpy as np
@@ -73,7 +73,6 @@ def log_density_trace(trial: Trial) -> None:
         for_all(trial, 5, reach=between(0.3, 3))(is_minus_log_det)
 
 
-@cache
 def spiral() -> dict[str, float]:
     area = transport.linear_area(SPIRAL, 1.0)
     return {"log-density-gain": -log(area), "area-factor": area, "rotation-trace": ROTATION.trace()}
@@ -96,7 +95,6 @@ def linear_log_density(trial: Trial) -> None:
     skip_if_undecided(trial, MORE_PROBES)
 
 
-@cache
 def misread_spiral() -> dict[str, float]:
     determinant = float(np.prod(np.linalg.eigvals(SPIRAL)).real)
     return {"determinant": determinant, "log-determinant": log(determinant)}
@@ -120,14 +118,11 @@ def probe_trace(trial: Trial) -> None:
         seen = estimate(matrix, random_signs(trial.seed(), (probes, dim)))
         bounds = trace - most, trace + most
         yield mean(f"trace in {dim} dimensions", seen, trace, 0.05 * spread**0.5, bounds=bounds)
-        squares = (seen - trace) ** 2
-        yield mean(
-            f"variance in {dim} dimensions", squares, spread, 0.1 * spread, bounds=(0, most**2)
-        )
+        squares, bounds = (seen - trace) ** 2, (0, most**2)
+        yield mean(f"variance in {dim} dimensions", squares, spread, 0.1 * spread, bounds=bounds)
 
-    trial.measure(
-        lambda probes: [*observe(3, probes), *observe(5, probes)], budget=Budget(most=4e6)
-    )
+    for dim in 3, 5:
+        trial.measure(partial(observe, dim), budget=Budget(most=4e6))
 
 
 @claim("flow.additive-coupling")

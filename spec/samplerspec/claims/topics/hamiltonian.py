@@ -1,6 +1,5 @@
 """Hamilton's equations: states flow along the level sets of the energy."""
 
-from functools import cache
 from math import pi
 
 import numpy as np
@@ -41,7 +40,6 @@ def motion(state: Array, velocity: Array) -> dict[str, float]:
     }
 
 
-@cache
 def after_an_eighth() -> dict[str, float]:
     q, p = state = step_matrix(None, EIGHTH) @ RELEASED
     return {"period": period(), **motion(state, np.array([p, -q]))}
@@ -102,19 +100,13 @@ def pendulum_equations(trial: Trial) -> None:
         yield equal("error against θ″ = −(g/l) sin θ", end - pendulum.swing(1.0, 0.5, 1.0), 0, 1e-6)
 
 
-@cache
 def pendulum_energies() -> dict[str, float]:
     states = {"energy-p1.9": (0, 1.9), "energy-p2.1": (0, 2.1), "separatrix-energy": (pi, 0)}
     return {key: float(pendulum.energy(*state)) for key, state in states.items()}
 
 
-@integrator("hamiltonian.pendulum.separatrix", pendulum_energies)
+@integrator("hamiltonian.pendulum.separatrix", pendulum_energies, refusable=PENDULUM)
 def separatrix(trial: Trial) -> None:
-    with trial.may_refuse(PENDULUM):
-        push_towards_the_top(trial)
-
-
-def push_towards_the_top(trial: Trial) -> None:
     step, pushes = 0.02, 2 + 0.1 * chebpts2(8)
     angle, p = path(lambda state: swing(trial, state, step), (0 * pushes, pushes), 4)[..., -1]
     # Near the top, θ − π + p grows like eᵗ, and so its sign tells which way the pendulum falls.
@@ -133,7 +125,6 @@ def push_towards_the_top(trial: Trial) -> None:
     )
 
 
-@cache
 def ellipse() -> dict[str, float]:
     level = float(energy(RELEASED, stiffness=4))
     axes = {"semi-axis-q": (2 * level / 4) ** 0.5, "semi-axis-p": (2 * level) ** 0.5}
@@ -169,7 +160,6 @@ def runaway(at_one: Array, at_two: Array) -> dict[str, float]:
     }
 
 
-@cache
 def exact_runaway() -> dict[str, float]:
     return runaway(*(step_matrix(None, time, stiffness=-4) @ RELEASED for time in (1, 2)))
 

@@ -1,6 +1,5 @@
 """Why HMC's accept rule needs only the energy error, and how small that error is."""
 
-from functools import cache
 from math import exp, log2
 
 import numpy as np
@@ -58,11 +57,9 @@ def dimension_scaling(trial: Trial) -> None:
 
     def costs(dim: int, replicates: int) -> Array:
         target, leaps = gaussian(dim), round(1.5 * dim**0.25)
-        x = target.draw(trial.rng, 50 * replicates)
+        x, h = target.draw(trial.rng, 50 * replicates), 1.5 / leaps
         walked = walk(target, x, steps=1, seed=trial.seed(), step_size=1.5 / dim**0.5)
-        leapt = hmc(
-            target, x, steps=1, seed=trial.seed(), step_size=1.5 / leaps, leapfrog_steps=leaps
-        )
+        leapt = hmc(target, x, steps=1, seed=trial.seed(), step_size=h, leapfrog_steps=leaps)
         jumps = (np.array([walked, leapt]) - x).reshape(2, replicates, -1) ** 2
         return np.asarray([[dim], [dim * leaps]] / jumps.mean(axis=-1))
 
@@ -95,7 +92,6 @@ def one_step_acceptance(trial: Trial) -> None:
     trial.expect(*agree(measured, one_step(trial.traits.scheme), slack(trial)))
 
 
-@cache
 def position_only() -> dict[str, float]:
     log_ratio = one_step()["potential-old"] - one_step()["potential-new"]
     return {"log-ratio": log_ratio, "acceptance": exp(log_ratio)}

@@ -7,7 +7,7 @@ integrator to keep either.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from math import log
 
 import numpy as np
@@ -25,8 +25,9 @@ from samplerspec.evidence.observations import at_most, equal, reported
 from samplerspec.targets.product import Product
 from samplerspec.theory.oscillator import RELEASED, after, energy, step_matrix, visited
 
-EXPLICIT_EULER = ("euler", "euler-maruyama")
+EULER = ("euler", "euler-maruyama")
 LEAPFROG = ("leapfrog", "BAB")
+SYMPLECTIC_EULER = "integrators.symplectic_euler"
 LONG = 100_000
 
 Figures = Mapping[str, float]
@@ -98,7 +99,7 @@ def energy_blowup(trial: Trial) -> None:
 
 @integrator("integrator.euler.growth-law", on="integrators.euler")
 def growth_law(trial: Trial) -> None:
-    require_scheme(trial, *EXPLICIT_EULER)
+    require_scheme(trial, *EULER)
 
     @for_all(trial, step=between(0.01, 0.8), steps=[1, STRIDE])
     def energy_grows_by_one_factor(step: float, steps: int) -> Seen:
@@ -147,9 +148,7 @@ def measure_band(trial: Trial, chapters_own: str) -> None:
     matrix = own_matrix(trial, 0.1)
     judge_area(trial, matrix, 0.1)
     # Only a step that keeps area to the last of 16 digits can be raised to so high a power.
-    keeps_area = (
-        trial.traits.scheme not in (None, *EXPLICIT_EULER) and trial.traits.dtype == "float64"
-    )
+    keeps_area = trial.traits.scheme not in (None, *EULER) and trial.traits.dtype == "float64"
     figures = partial(band, steps=LONG if keeps_area else 1000)
     measured = figures(matrix)
     if as_written(trial, chapters_own):
@@ -163,19 +162,18 @@ def leapfrog_values() -> Figures:
     return printed(lambda step: {**energies(step), **band(step)}, "leapfrog", 0.1)
 
 
-@integrator("integrator.leapfrog.energy-bounded", cache(leapfrog_values), on="integrators.leapfrog")
+@integrator("integrator.leapfrog.energy-bounded", leapfrog_values, on="integrators.leapfrog")
 def leapfrog_energy_bounded(trial: Trial) -> None:
     measure_band(trial, "integrators.leapfrog")
     judge(trial, run_for_1000_steps(trial), energies, 0.1, slack(trial))
 
 
-@integrator(
-    "integrator.symplectic-euler.energy-bounded",
-    cache(lambda: printed(band, "symplectic-euler", 0.1)),
-    on="integrators.symplectic_euler",
-)
+shear_values = partial(printed, band, "symplectic-euler", 0.1)
+
+
+@integrator("integrator.symplectic-euler.energy-bounded", shear_values, on=SYMPLECTIC_EULER)
 def symplectic_euler_energy_bounded(trial: Trial) -> None:
-    measure_band(trial, "integrators.symplectic_euler")
+    measure_band(trial, SYMPLECTIC_EULER)
 
 
 @integrator("integrator.leapfrog.shadow-energy", on="integrators.leapfrog")
@@ -196,7 +194,7 @@ def step_sizes(trial: Trial) -> list[float]:
 
 @integrator("integrator.leapfrog.unit-determinant", on="integrators.leapfrog")
 def unit_determinant(trial: Trial) -> None:
-    if not trial.traits.symplectic and trial.traits.scheme in (None, *EXPLICIT_EULER):
+    if not trial.traits.symplectic and trial.traits.scheme in (None, *EULER):
         raise NotApplicable("the adapter declares neither symplectic nor a scheme made of shears")
     nudge = trial.rounding**0.5
 
@@ -211,7 +209,7 @@ def unit_determinant(trial: Trial) -> None:
 def reversible(trial: Trial) -> None:
     scheme = trial.traits.scheme
     symmetric = trial.traits.reversible or scheme in LEAPFROG or (scheme and scheme == scheme[::-1])
-    if not symmetric and scheme not in EXPLICIT_EULER:
+    if not symmetric and scheme not in EULER:
         raise NotApplicable("the adapter declares neither reversible nor a symmetric scheme")
     flip = np.array([1.0, -1.0])
 

@@ -58,15 +58,10 @@ def exact_outline() -> dict[str, float]:
     return outline([pendulum.swing(angle, p, time) for time in (0, 10, 20)])
 
 
-@integrator("liouville.pendulum-patch.shape", exact_outline)
+@integrator("liouville.pendulum-patch.shape", exact_outline, refusable=PENDULUM)
 def patch_shape(trial: Trial) -> None:
     if (trial.traits.order or 1) < 2:
         raise NotApplicable("below a declared order of 2, the patch may drift over the separatrix")
-    with trial.may_refuse(PENDULUM):
-        follow_the_patch(trial)
-
-
-def follow_the_patch(trial: Trial) -> None:
     step = 10 / (8 * STRIDE)
     states = path(lambda edges: swing(trial, edges, step), boundary(24), 16)
     patches = [states[..., stride] for stride in (0, 8, 16)]
@@ -80,7 +75,6 @@ def follow_the_patch(trial: Trial) -> None:
     trial.plot("A patch of pendulums", "θ", "p", curves)
 
 
-@cache
 def damped_areas() -> dict[str, float]:
     return {f"area-t{time}": exact_outline()["area-t0"] * exp(-0.2 * time) for time in (2, 5)}
 
@@ -97,8 +91,9 @@ def damped_area(trial: Trial) -> None:
     trial.expect(*agree(measured, damped_areas(), 1e-7))
 
 
-@integrator("liouville.pendulum.period-grows")
+@integrator("liouville.pendulum.period-grows", refusable=PENDULUM)
 def period_grows(trial: Trial) -> None:
+    @for_all(trial, 6, energy=between(-0.9, 0.6))
     def with_energy(energy: float) -> Seen:
         energies = np.array([energy, energy + 0.2])
         quarter = float(pendulum.period(energy)) / 4
@@ -107,9 +102,6 @@ def period_grows(trial: Trial) -> None:
         allowance = stray(trial, 2.3 / STRIDE, 2.3)  # 2.3 is the longest quarter tried
         yield equal("period over 4K(k)", lower / (4 * quarter), 1, slack(trial), allowance)
         yield at_least("gain in period with 0.2 more energy", higher - lower, 0.05)
-
-    with trial.may_refuse(PENDULUM):
-        for_all(trial, 6, energy=between(-0.9, 0.6))(with_energy)
 
 
 @claim("liouville.divergence-sets-area-rate")

@@ -10,17 +10,9 @@ from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Curves, Trial
 from samplerspec.claims.claim import EULER, Sampled, Seen, claim, overdamped, reference
 from samplerspec.claims.fairness import heating
-from samplerspec.claims.landscapes import judge_motion, long_run_dim, snapshots
-from samplerspec.claims.rerun import (
-    MOST_REPEATS,
-    as_precisely,
-    as_written,
-    found,
-    proportion,
-    rerun,
-    restate,
-    takes_plain_steps,
-)
+from samplerspec.claims.landscapes import judge_motion
+from samplerspec.claims.long_runs import long_run_dim, snapshots, takes_plain_steps
+from samplerspec.claims.rerun import as_precisely, as_written, found, proportion, rerun, restate
 from samplerspec.claims.springs import ALLOWANCE
 from samplerspec.evidence.observations import equal, mean, share
 from samplerspec.measure.landscape import Landscape, transition_matrix
@@ -40,7 +32,6 @@ def crossing_times(motion: Motion) -> dict[str, float]:
     return {"left-to-right": there, "right-to-left": back, "ratio": back / there}
 
 
-@cache
 def first_passage_values() -> dict[str, float]:
     times = crossing_times(VALLEY.motion())
     return times | {"lower-bound": times["left-to-right"]}
@@ -92,14 +83,13 @@ def watch_escapes(trial: Trial) -> None:
     # An error in kT, or in the force, changes the rate by its exponential times the barrier.
     error = 0.0 if trial.traits.scheme else ALLOWANCE * STEP / MODES.width**2
     allowance = expected * np.expm1(height_values()["noise0"] * (error + heating(trial, STEP)))
-    starts = np.full((1, ESCAPE_CHAINS), -2.0)
 
-    def experiment() -> Seen:
-        ends = VALLEY.advance(trial, dim, steps, STEP)(starts, padded=False)
+    def experiment(chains: int) -> Seen:
+        ends = VALLEY.advance(trial, dim, steps, STEP)(np.full((1, chains), -2.0), padded=False)
         escaped = np.where(np.isfinite(ends), ends > 0, np.nan)
         yield share(key, escaped, expected, allowance + expected, allowance).optional()
 
-    trial.settle([(experiment() for _ in range(MOST_REPEATS))])
+    rerun(trial, experiment, ESCAPE_CHAINS)
     if not trial.failed:
         trial.notes.append(f"the {key} is {found(trial, key):.2g}, against {expected:.2g}")
 
@@ -160,7 +150,6 @@ def right_shares(motion: Motion) -> dict[str, float]:
     return {f"t{time}": float(law @ (start.x > 0)) for time, law in laws.items()}
 
 
-@cache
 def right_share_values() -> dict[str, Sampled]:
     return {key: proportion(value, CHAINS) for key, value in right_shares(WIDE.motion()).items()}
 

@@ -1,7 +1,7 @@
 """Heavy ball is Hamiltonian motion with friction 1 − μ. With matched noise it is a sampler."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from math import sqrt
 
 import numpy as np
@@ -67,7 +67,6 @@ def contraction(jacobian: Callable[[float], Array]) -> dict[str, float]:
     }
 
 
-@cache
 def exact_contraction() -> dict[str, float]:
     return contraction(lambda momentum: heavy_ball.step(0.1, momentum).matrix)
 
@@ -89,31 +88,26 @@ def oscillation(matrix: Array) -> dict[str, float]:
     }
 
 
-@cache
 def exact_oscillation() -> dict[str, float]:
     return oscillation(heavy_ball.step(0.1, 1.0).matrix)
 
 
-@optimiser("momentum.quadratic.undamped", exact_oscillation)
+@optimiser("momentum.quadratic.undamped", exact_oscillation, refusable=UNDAMPED)
 def undamped(trial: Trial) -> None:
-    with trial.may_refuse(UNDAMPED):
-        measured = oscillation(own_jacobian(trial, 1.0)) | {"theta-200": descend(trial, 1.0, 200)}
-        trial.expect(*agree(measured, exact_oscillation(), 20 * slack(trial)))
+    measured = oscillation(own_jacobian(trial, 1.0)) | {"theta-200": descend(trial, 1.0, 200)}
+    trial.expect(*agree(measured, exact_oscillation(), 20 * slack(trial)))
 
 
-@optimiser("momentum.equals-symplectic-euler")
+@optimiser("momentum.equals-symplectic-euler", refusable=UNDAMPED)
 def equals_symplectic_euler(trial: Trial) -> None:
     integrate = reference("integrators.symplectic_euler")
 
+    @for_all(trial, 10, loss=anharmonic(trial), eta=between(0.01, 0.5), reach=between(0.3, 3))
     def with_step_root_eta(loss: Product, eta: float, reach: float) -> Seen:
         x = scattered(loss.dim, reach)[None]
         q, _ = integrate(loss, x, 0 * x, steps=8, step_size=sqrt(eta))
         theta = trial.run(loss, x, steps=8, step_size=eta, momentum=1.0)
         yield equal("heavy ball − symplectic Euler", theta - q, 0, slack(trial))
-
-    with trial.may_refuse(UNDAMPED):
-        losses, rates = anharmonic(trial), between(0.01, 0.5)
-        for_all(trial, 10, loss=losses, eta=rates, reach=between(0.3, 3))(with_step_root_eta)
 
 
 def settled(trial: Trial, chains: int, eta: float, mu: float, noise: float, steps: int) -> Array:
@@ -153,10 +147,8 @@ def measure_variance(trial: Trial, noise: float, temperature: float | None = Non
         theta = settled(trial, chains, ETA, MU, noise, steps=100)
         yield variance("variance", theta, exact, resolution * exact, 1e-4 * exact)
         if temperature:
-            step_bias = ETA * temperature
-            yield variance(
-                "temperature", theta, temperature, step_bias + resolution * exact, step_bias
-            )
+            bias = ETA * temperature
+            yield variance("temperature", theta, temperature, bias + resolution * exact, bias)
 
     trial.measure(experiment, budget=Budget(most=400 / resolution**2))
 

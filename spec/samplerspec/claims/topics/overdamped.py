@@ -1,6 +1,6 @@
 """Gradient descent with noise: how the noise must scale, and what the chains then settle to."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -8,21 +8,10 @@ from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Sampled, Seen, claim, overdamped
 from samplerspec.claims.fairness import require_independent_chains
-from samplerspec.claims.landscapes import (
-    boltzmann_shares,
-    judge_histogram,
-    judge_motion,
-    long_run_dim,
-)
+from samplerspec.claims.landscapes import judge_motion
+from samplerspec.claims.long_runs import boltzmann_shares, judge_histogram, long_run_dim
 from samplerspec.claims.rerun import sampled_variance
-from samplerspec.claims.springs import (
-    FAINT,
-    VARIANCE,
-    Quantity,
-    exact_variance,
-    extrapolate,
-    run_in_full,
-)
+from samplerspec.claims.springs import FAINT, extrapolate, run_in_full
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import equal, mean, variance
 from samplerspec.measure.landscape import Landscape
@@ -31,7 +20,7 @@ from samplerspec.targets.shapes import DoubleWell, Skewed
 from samplerspec.theory import linear
 from samplerspec.theory.grid import Density
 from samplerspec.theory.landscape import Motion
-from samplerspec.theory.spring import Moments, Spring
+from samplerspec.theory.spring import VARIANCE, Moments, Quantity, Spring, exact_variance
 
 CHAINS = 4000
 
@@ -45,7 +34,6 @@ def opening_runs(noise: str) -> dict[float, Spring]:
     return runs
 
 
-@cache
 def opening_values(noise: str) -> dict[str, Sampled]:
     values = {}
     for eta, run in opening_runs(noise).items():

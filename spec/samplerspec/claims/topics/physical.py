@@ -1,6 +1,6 @@
 """Beads in water, a resistor and a sediment. Adapters see them in units of a handy size."""
 
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise
 from math import exp, pi, sqrt
 
@@ -28,11 +28,10 @@ TIMES = {"rms-1s": 1, "rms-60s": 60}
 def stokes_einstein(trial: Trial) -> None:
     """In µm, seconds and zeptojoules, where half the variance after a second is D."""
     for bead in IN_WATER, Bead(0.2 * MICRO, 350, 0.4e-3), Bead(3 * MICRO, 275, 1.7e-3):
-        kT = physical.BOLTZMANN * bead.kelvin * 1e21
-        friction = 6 * pi * bead.viscosity * bead.diameter / 2 * 1e9
+        kT, zeta = bead.kT * 1e21, 6 * pi * bead.viscosity * bead.diameter / 2 * 1e9
         key, expected = f"D of a {bead.diameter / MICRO:g} µm bead", bead.diffusion / MICRO**2
         free_spread(
-            trial, key, expected, time=1, unit=sqrt(0.5), squared=True, kT=kT, friction=friction
+            trial, key, expected, time=1, unit=sqrt(0.5), squared=True, kT=kT, friction=zeta
         )
 
 
@@ -191,7 +190,6 @@ HEIGHTS, COUNTS = (5, 35, 65, 95), (100, 47, 22.6, 12)  # Perrin's, in µm
 AIR_KELVIN, AIR_MOLAR_MASS = 288.15, 28.97e-3
 
 
-@cache
 def perrin_values() -> dict[str, float]:
     layer = physical.fitted_scale_height(HEIGHTS, COUNTS)
     air = physical.gas_scale_height(AIR_KELVIN, AIR_MOLAR_MASS)

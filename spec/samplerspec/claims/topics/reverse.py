@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Curves, Trial
 from samplerspec.claims.claim import Sampled, Seen, claim, for_adapters, reference
 from samplerspec.claims.fairness import WIDEST_BOUND, skip_if_undecided
-from samplerspec.claims.rerun import MOST_REPEATS, as_precisely, proportion, rerun, std_terms
+from samplerspec.claims.rerun import as_precisely, proportion, rerun, std_terms
 from samplerspec.claims.spreading import pooled
 from samplerspec.claims.topics.diffusion import TIME
 from samplerspec.errors import NotApplicable
@@ -99,7 +98,7 @@ def any_pair_strength(trial: Trial) -> None:
             where = f"of normal scores at c = {pair}"
             yield from standard_normal(where, DATA.scores(x, 1), 8 * trial.tolerance, allowance)
 
-    trial.measure(run, budget=Budget(first=10_000))
+    trial.measure(run)
 
 
 def recovers_the_modes(trial: Trial) -> None:
@@ -131,7 +130,7 @@ def recovers_the_modes(trial: Trial) -> None:
             seen = mean(key, values, known[key].exact, tolerance, allowance)
             yield seen.bounding(gain=2) if key == "abs-std" else seen
 
-    trial.measure(run, dim, Budget(first=chains, most=MOST_REPEATS * chains))
+    rerun(trial, run, chains, dim)
     skip_if_undecided(trial, "raise max_steps, or start from more noise and lower start_snr")
 
 

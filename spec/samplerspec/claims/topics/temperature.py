@@ -8,21 +8,13 @@ from samplerspec.checks.trial import Curves, Trial
 from samplerspec.claims.claim import Sampled, Seen, claim, overdamped, reference
 from samplerspec.claims.landscapes import judge_motion
 from samplerspec.claims.rerun import found, restate, sampled_variance
-from samplerspec.claims.springs import (
-    VARIANCE,
-    exact_variance,
-    extrapolate,
-    measure_temperatures,
-    run_in_full,
-    temperatures,
-    variance_of,
-)
+from samplerspec.claims.springs import extrapolate, measure_temperatures, run_in_full
 from samplerspec.evidence.observations import variance
 from samplerspec.measure.landscape import Landscape
 from samplerspec.targets.product import gaussian
 from samplerspec.targets.shapes import DoubleWell, HeavyTailed, Shape, Skewed
 from samplerspec.theory.landscape import Motion
-from samplerspec.theory.spring import Q, Spring
+from samplerspec.theory.spring import VARIANCE, Q, Spring, exact_variance, temperatures, variance_of
 
 at_any_kT = partial(overdamped, needs=("kT",))
 
@@ -51,10 +43,8 @@ def formula(trial: Trial) -> None:
         (0.01, 0.07, HeavyTailed(), 6.0),
     ):
         key, kT = f"kT at a = {a}, σ = {sigma} on {type(shape).__name__}", sigma**2 / (2 * a)
-        read = partial(virial, key, shape)
-        judge_motion(
-            trial, Landscape(shape, reach, kT), read, step_size=a, precision=0.01, thermal=True
-        )
+        well, read = Landscape(shape, reach, kT), partial(virial, key, shape)
+        judge_motion(trial, well, read, step_size=a, precision=0.01, thermal=True)
         asked[key] = kT
     if not trial.failed:
         kTs, seen = np.array(sorted((kT, found(trial, key)) for key, kT in asked.items())).T
@@ -133,11 +123,10 @@ def sgd(trial: Trial) -> None:
 
 
 TARGETS = {f"sigma-kt{kT:g}": Spring(step_size=0.01, time=30, kT=kT) for kT in (1.0, 0.1)}
+SIGMAS = {key: run.sigma for key, run in TARGETS.items()}
 
 
-@at_any_kT(
-    "temperature.target-tenth.noise", lambda: {key: run.sigma for key, run in TARGETS.items()}
-)
+@at_any_kT("temperature.target-tenth.noise", lambda: SIGMAS)
 def target_tenth_noise(trial: Trial) -> None:
     for key, run in TARGETS.items():
         measure_temperatures(trial, {f"{key}: kT": run})

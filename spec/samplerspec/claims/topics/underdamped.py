@@ -1,7 +1,7 @@
 """Langevin dynamics with inertia, where friction and noise must come as a pair."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,27 +11,14 @@ from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import UNDERDAMPED_EULER, Sampled, Seen, claim
 from samplerspec.claims.fairness import heating
-from samplerspec.claims.landscapes import (
-    HISTOGRAM,
-    SHARE_PER_KT,
-    boltzmann_shares,
-    long_run_dim,
-    shares_below,
-)
-from samplerspec.claims.rerun import found, restate
-from samplerspec.claims.springs import (
-    Quantity,
-    extrapolate,
-    measure_temperatures,
-    run_in_full,
-    temperatures,
-    variance_of,
-)
+from samplerspec.claims.long_runs import boltzmann_shares, long_run_dim, shares_below
+from samplerspec.claims.rerun import found, rerun, restate
+from samplerspec.claims.springs import extrapolate, measure_temperatures, run_in_full
 from samplerspec.evidence.observations import equal, mean
 from samplerspec.measure.packing import at_rest, run_packed
 from samplerspec.targets.product import Product
 from samplerspec.targets.shapes import DoubleWell
-from samplerspec.theory.spring import Moments, P, Q, Spring
+from samplerspec.theory.spring import Moments, P, Q, Quantity, Spring, temperatures, variance_of
 
 underdamped = partial(claim, kind="underdamped", on=UNDERDAMPED_EULER, needs=("kT", "friction"))
 
@@ -58,7 +45,6 @@ def mean_square(moments: Moments, of: int, unit: float = 1.0) -> Sampled:
     return Sampled(float(moments.square(of)) / unit, float(error) / unit)
 
 
-@cache
 def squares(run: Spring) -> dict[str, Sampled]:
     return {"p2": mean_square(run.moments(RULE), P), "q2": mean_square(run.moments(RULE), Q)}
 
@@ -109,12 +95,12 @@ def stationary_boltzmann(trial: Trial) -> None:
 
     def experiment(chains: int) -> Seen:
         q, p = run_packed(trial, target, at_rest(trial, chains), steps=300, step_size=step, **bath)
-        yield from shares_below("share of q", q, exact, error / 3 + SHARE_PER_KT * heat)
+        yield from shares_below("share of q", q, exact, error / 3, heat)
         kinetic = p**2 / (bath["mass"] * bath["kT"])
         key, allowance = "⟨p²⟩/m kT in a double well", 2 * error + heat
         yield mean(key, kinetic, 1.0, allowance + 0.1, allowance).bounding()
 
-    trial.measure(experiment, budget=HISTOGRAM)
+    rerun(trial, experiment, 8192)
 
 
 @underdamped("underdamped.fluctuation-dissipation")
@@ -142,13 +128,10 @@ def unpaired_noise_heats(trial: Trial) -> None:
         yield equal("heating rate/noise²", energy(run.moments(None), run.time) / noise**2, 0.5)
 
     for time in (2, 8):
-        run = replace(NOISE_ONLY, time=time, start=(0.0, 0.0))
-        extrapolate(
-            trial, run, {f"heating rate to time {time}": Quantity(partial(energy, per=time))}
-        )
-    extrapolate(
-        trial, replace(FRICTION_ONLY, time=4), {"energy left by friction": Quantity(energy)}
-    )
+        run, rate = replace(NOISE_ONLY, time=time, start=(0.0, 0.0)), partial(energy, per=time)
+        extrapolate(trial, run, {f"heating rate to time {time}": Quantity(rate)})
+    cooling = replace(FRICTION_ONLY, time=4)
+    extrapolate(trial, cooling, {"energy left by friction": Quantity(energy)})
 
 
 def free_particle(friction: float, time: float = 20) -> Spring:
@@ -159,7 +142,6 @@ def free_particle(friction: float, time: float = 20) -> Spring:
 FREE = {f"zeta{friction:g}": free_particle(friction) for friction in (0.5, 5.0, 50.0)}
 
 
-@cache
 def spreading_values() -> dict[str, Sampled]:
     return {key: mean_square(run.moments(RULE), Q, 2 * run.time) for key, run in FREE.items()}
 
@@ -202,9 +184,8 @@ def friction_limits(trial: Trial) -> None:
         yield equal("an instant of it: ⟨p²⟩", instant.square(P), 1)
 
     position = Quantity(lambda m: m.path[..., Q], signed=True)
-    extrapolate(
-        trial, Spring(0.01, 0.8, (1.0, 0.0), kT=0, friction=0), {"q without friction": position}
-    )
+    free = Spring(0.01, time=0.8, start=(1.0, 0.0), kT=0, friction=0)
+    extrapolate(trial, free, {"q without friction": position})
     heavy = Spring(0.001, time=20, start=(1.0, 0.0), friction=20)
     extrapolate(trial, heavy, {"q in heavy friction": position, "its variance": variance_of(Q)})
     instant = Spring(1e-5, time=0.005, start=(0.0, 3.0), friction=2000)

@@ -84,7 +84,6 @@ def neighbour_average(trial: Trial) -> None:
     trial.plot("Occupation after 400 steps", "site (x, 0)", "probability", curves)
 
 
-@cache
 def distances() -> dict[str, float]:
     root = sqrt(lattice_distance(100, 2))
     return {
