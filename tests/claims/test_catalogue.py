@@ -1,3 +1,4 @@
+import ast
 import re
 from functools import cache
 from pathlib import Path
@@ -5,9 +6,10 @@ from typing import get_args
 
 import pytest
 
+from samplerspec import claims
 from samplerspec.claims import all_claims
 from samplerspec.claims.catalogue import Method, catalogue
-from samplerspec.claims.claim import ADAPTED, Sampled
+from samplerspec.claims.claim import ADAPTED, Sampled, reference
 from samplerspec.claims.review import review
 from samplerspec.claims.specification import page
 from samplerspec.claims.text import judge_value
@@ -38,6 +40,31 @@ def test_every_catalogued_value_has_an_exact_one():
         if not {value.key, value.of} & set(all_claims()[entry.id].exact())
     ]
     assert unchecked == []
+
+
+def syntax_of_claims():
+    for path in Path(claims.__file__).parent.rglob("*.py"):
+        yield from ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+
+
+def test_every_path_into_the_reference_resolves():
+    """From the source, so that paths which only the deep profile reaches are among them."""
+    strings = {str(node.value) for node in syntax_of_claims() if isinstance(node, ast.Constant)}
+    dotted = {text for text in strings if re.fullmatch(r"[a-z_]+(\.[a-z_]\w*)+", text)}
+    paths = dotted - set(catalogue()) - {"catalogue.toml", "samplerspec.samplers"}
+    assert {"walks.lattice_walk", "stochastic_gradient.sgld"} <= paths
+    assert all(callable(reference(path)) for path in paths)
+
+
+def test_no_path_into_the_reference_is_put_together_at_run_time():
+    for node in syntax_of_claims():
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "reference":
+            assert isinstance(node.args[0], ast.Constant | ast.Name | ast.Attribute)
+
+
+def test_each_claim_with_a_kind_runs_on_a_sampler_of_that_kind():
+    for claim in all_claims().values():
+        assert claim.check.kind == (reference(claim.on).kind.name if claim.on else None)
 
 
 def test_entries_are_well_formed():

@@ -10,6 +10,7 @@ from samplerspec.claims.claim import ADAPTED, REGISTERED, Claim
 
 @cache
 def all_claims() -> dict[str, Claim]:
+    """Every claim, by its catalogue id."""
     for topic in iter_modules(import_module(f"{__name__}.topics").__path__):
         import_module(f"{__name__}.topics.{topic.name}")
     return dict(sorted(REGISTERED.items()))

@@ -13,6 +13,8 @@ Method = Literal["literal", "extrapolated", "derived", "theory"]
 
 @dataclass(frozen=True)
 class Value:
+    """One number that the chapters print."""
+
     key: str
     printed: str
     at: tuple[str, ...]
@@ -35,6 +37,8 @@ class Value:
 
 @dataclass(frozen=True)
 class Entry:
+    """One statement of the chapters, with its set-up and its numbers."""
+
     id: str
     topic: str
     kind: Literal["exact", "sampled", "law", "mistake"]

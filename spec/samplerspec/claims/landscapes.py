@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.profiles import PROFILES
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import Seen
 from samplerspec.claims.fairness import heating, require_independent_chains
@@ -47,7 +48,7 @@ def judge_motion(
         return None
     require_independent_chains(trial)
     dim = trial.dim(1024 if trial.slow else 1)
-    precision *= min(trial.tolerance / 0.01, 1 if headline else 2)
+    precision *= min(trial.tolerance / PROFILES["default"], 1 if headline else 2)
     work, least = _HEADLINE_EFFORT if headline else _EFFORT
     count, precision = effort(trial, precision, work, dim, least)
     own_step = step_size if trial.traits.scheme and not trial.traits.warmup else None

@@ -29,6 +29,7 @@ _COLUMNS = "| value | printed | exact | text | method | lines |"
 
 
 def page() -> str:
+    """The text of docs/specification.md."""
     entries = catalogue().values()
     values = [(entry, value) for entry in entries for value in entry.values]
     blocks = [_PREFACE.format(claims=len(entries), values=len(values)).strip()]

@@ -57,8 +57,6 @@ def extrapolate(
 
     A `headline` gets the profile's full tolerance. The deep profile also takes every step.
     """
-    if trial.failed:
-        return
     require_independent_chains(trial)
     floor = _floor(run)
     run = _in_small_steps(trial, _within_contract(trial, run))
@@ -225,10 +223,5 @@ def _in_small_steps(trial: Trial, run: Spring) -> Spring:
     if trial.traits.scheme or run.inertial or not trial.takes("kT"):
         return run
     c = min(1.0, max(run.stiffness, SMALL_STEP * run.friction / run.step_size))
-    return replace(
-        run,
-        step_size=c * run.step_size,
-        time=c * run.time,
-        stiffness=run.stiffness / c,
-        kT=run.kT / c,
-    )
+    shorter = replace(run, step_size=c * run.step_size, time=c * run.time)
+    return replace(shorter, stiffness=run.stiffness / c, kT=run.kT / c)

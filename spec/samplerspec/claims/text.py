@@ -17,6 +17,8 @@ SLIP = 0.02  # a last digit that is one off is a slip of rounding only if it mat
 
 @dataclass(frozen=True)
 class Judgement:
+    """Whether a print is right, and what it was compared with."""
+
     text: Text
     exact: float
     error: float  # the standard error of the text's own run, or 0

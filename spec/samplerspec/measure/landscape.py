@@ -47,18 +47,14 @@ class Landscape:
         return float(max(bending, np.mean(motion.drift**2) / motion.diffusion))
 
     @property
-    def bath(self) -> dict[str, float]:
+    def bath(self) -> dict[str, Any]:
         """The parameters that an adapter is given."""
         return {"kT": self.kT, "friction": self.friction}
 
-    def target(self, dim: int) -> Product:
-        """The landscape along each of `dim` independent axes."""
-        return Product(type(self.shape).__name__, self.shape, dim)
-
     def advance(self, trial: Trial, dim: int, steps: int, step_size: float) -> partial[Array]:
-        """`run_packed` on it, which takes states of shape (1, numbers)."""
-        given: dict[str, Any] = {"steps": steps, "step_size": step_size, **self.bath}
-        return partial(run_packed, trial, self.target(dim), **given)
+        """`run_packed` on it, for states of shape (1, numbers) in chains of `dim`."""
+        target = Product(type(self.shape).__name__, self.shape, dim)
+        return partial(run_packed, trial, target, steps=steps, step_size=step_size, **self.bath)
 
 
 def small_step(trial: Trial, landscape: Landscape, lags: Lags, dim: int) -> float:

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.contract.sampler import Sampler
 from samplerspec.measure import paired
@@ -18,7 +19,7 @@ from samplerspec.theory import linear
 _CALLS = 16  # enough that a step drawn from two values differs between some of them
 _FAR = 100.0  # a start from which the force moves a chain ten times as far as the noise does
 _BRIEF = 1e-3  # a time over which friction does nothing
-_UNPAIRED = 0.05  # a longer one, for a gradient's noise to show beside noise that does not cancel
+_UNPAIRED = 0.1  # a longer one, for a gradient's noise to show beside noise that does not cancel
 _ERRORS = 6  # standard errors, by which a pilot's variance is raised to make it a bound
 
 
@@ -54,20 +55,25 @@ def gradient_variance(sampler: Sampler) -> float:
     """A bound on σ², the variance of the gradient's noise, or 0 if none is declared.
 
     With one seed, four times the step doubles the thermal noise and quadruples the gradient's.
+    Where seeds do not replay, it is what a run spreads beyond its thermal noise.
     """
     if not sampler.traits.gradient_noise:
         return 0.0
     trial, dim = pilot(sampler, "gradient noise")
-    time, thermal = _BRIEF, 0.0
-    if not replays(sampler):
-        time = _UNPAIRED
-        free = linear.underdamped if len(sampler.kind.states) == 2 else linear.overdamped
-        thermal = free(None, 0.0, 4 * time).noise[-1, -1] + 4 * free(None, 0.0, time).noise[-1, -1]
     numbers, steps = 512 if trial.slow else 8192, trial.steps(2)
-    run = partial(run_packed, trial, flat(dim), at_rest(trial, numbers), trial.seed(numbers))
-    short, long = (run(steps=steps, step_size=n * time / steps)[-1] for n in (1, 4))
-    unmatched = np.var(long - 2 * short) * (1 + _ERRORS * (2 / numbers) ** 0.5)  # without its bias
-    variance = (unmatched - thermal) * steps / (2 * time) ** 2
+    start, seed = at_rest(trial, numbers), trial.seed(numbers)
+
+    def after(time: float) -> Array:
+        ends = run_packed(trial, flat(dim), start, seed, steps=steps, step_size=time / steps)
+        return np.asarray(ends[-1])
+
+    if replays(sampler):
+        time, kicks, thermal = 2 * _BRIEF, after(4 * _BRIEF) - 2 * after(_BRIEF), 0.0
+    else:
+        free = linear.underdamped if len(start) == 2 else linear.overdamped
+        time, kicks, thermal = _UNPAIRED, after(_UNPAIRED), free(None, 0, _UNPAIRED).noise[-1, -1]
+    most = kicks.var() * (1 + _ERRORS * (2 / numbers) ** 0.5)  # a bias is no part of it
+    variance = (most - thermal) * steps / time**2
     return float(variance) if 0 < variance < np.inf else 0.0
 
 

@@ -54,6 +54,7 @@ class Langevin:
 
     @cached_property
     def inertial(self) -> bool:
+        """Whether the states are q and p, and not x alone."""
         return self.trial.sampler.kind.name == "underdamped"
 
     def heaviest(self, dim: int) -> "Langevin":

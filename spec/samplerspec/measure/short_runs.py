@@ -48,10 +48,9 @@ def noise_cancels(trial: Trial) -> bool:
 def _acts_by_jumps(sampler: Sampler) -> bool:
     """Barker's scheme feels a force only as a rare flip of its noise, which pairs cannot read."""
     trial, dim = pilots.pilot(sampler, "jumps")
-    step, start = partial(run_packed, trial, steps=1, step_size=0.02), np.full((1, 96), 3.0)
-    push = paired.push(
-        partial(step, gaussian(dim)), partial(step, flat(dim)), start, trial.seed(96)
-    )
+    step = partial(run_packed, trial, steps=1, step_size=0.02)
+    forced, free = partial(step, gaussian(dim)), partial(step, flat(dim))
+    push = paired.push(forced, free, np.full((1, 96), 3.0), trial.seed(96))
     return bool(0 < np.mean(push != 0) < _MOSTLY)
 
 

@@ -27,19 +27,23 @@ class Shape(ABC):
         return 1.0
 
     @abstractmethod
-    def energy(self, xp: Any, u: Any) -> Any: ...
+    def energy(self, xp: Any, u: Any) -> Any:
+        """U(u), element by element."""
 
     @abstractmethod
-    def slope(self, xp: Any, u: Any) -> Any: ...
+    def slope(self, xp: Any, u: Any) -> Any:
+        """dU/du, element by element."""
 
     @abstractmethod
     def text(self, u: str) -> str:
         """The energy in + - * /, exp, log, sqrt and abs, which every engine spells alike."""
 
     def cdf(self, u: Array, kT: float = 1.0) -> Array:
+        """The Boltzmann law's probability below each `u`."""
         return np.interp(u, *_tabulate(self, kT))
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], kT: float) -> Array:
+        """Independent draws of the Boltzmann law."""
         grid, cdf = _tabulate(self, kT)
         return np.interp(rng.random(size), cdf, grid)
 

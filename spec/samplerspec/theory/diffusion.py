@@ -25,6 +25,7 @@ def marginal(time: float) -> Mixture:
 
 
 def score(x: Array, alpha: float, sigma: float) -> Array:
+    """∇ ln p of `noised(alpha, sigma)`."""
     return np.asarray(-noised(alpha, sigma).slope(np, x))
 
 

@@ -63,9 +63,11 @@ class Density:
 
     @property
     def spacing(self) -> float:
+        """The distance between neighbouring points."""
         return float(self.x[1] - self.x[0])
 
     def mean(self, function: Function) -> float:
+        """The expectation of `function`."""
         return float(self.mass @ function(self.x))
 
     def below(self, point: float) -> float:

@@ -1,7 +1,6 @@
 """Overdamped motion in one dimension, dx = drift(x) dt + √(2 diffusion) dB, and where it leads."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 from math import ceil
 
 import numpy as np
@@ -29,6 +28,7 @@ class Motion:
         return np.asarray(energy - energy.min())
 
     def equilibrium(self) -> Density:
+        """The density at which drift and diffusion cancel."""
         return Density.of(lambda _: np.exp(-self.energy()), self.x)
 
     def passage_time(self, start: float, end: float) -> float:
@@ -72,10 +72,11 @@ class Looks:
     count: int
 
     def pooled(self) -> Density:
-        masses = accumulate(
-            range(self.count - 1), lambda m, _: m @ self.matrix, initial=self.first.mass
-        )
-        return Density(self.first.x, np.mean(list(masses), axis=0))
+        """The law of all the looks together."""
+        masses = [self.first.mass]
+        for _ in range(self.count - 1):
+            masses.append(masses[-1] @ self.matrix)
+        return Density(self.first.x, np.mean(masses, axis=0))
 
     def variance(self, function: Function) -> float:
         """Of one chain's average of `function` over the looks."""

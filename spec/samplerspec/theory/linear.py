@@ -17,9 +17,11 @@ class Transition:
     noise: Array
 
     def then(self, other: "Transition") -> "Transition":
+        """This, and after it `other`."""
         return Transition(other.matrix @ self.matrix, other.spread(self.noise))
 
     def repeated(self, times: int) -> "Transition":
+        """This, that many times over."""
         if times == 0:
             return Transition(np.eye(len(self.matrix)), 0 * self.noise)
         half = self.repeated(times // 2)

@@ -15,6 +15,7 @@ def step_matrix(scheme: str | None, step_size: float, stiffness: float = 1.0) ->
 
 
 def after(matrix: Array, steps: int, start: Array = RELEASED) -> Array:
+    """The state after that many steps."""
     return np.asarray(np.linalg.matrix_power(matrix, steps) @ start)
 
 
@@ -27,9 +28,11 @@ def visited(matrix: Array, steps: int, start: Array = RELEASED) -> Array:
 
 
 def energy(state: Array, stiffness: float = 1.0) -> Array:
+    """Of the state (q, p), at unit mass."""
     q, p = state
     return np.asarray((stiffness * q * q + p * p) / 2)
 
 
 def period(stiffness: float = 1.0) -> float:
+    """Of the exact motion, at unit mass."""
     return float(2 * np.pi / np.sqrt(stiffness))

@@ -8,6 +8,7 @@ from samplerspec.arrays import Array
 
 
 def energy(angle: ArrayLike, p: ArrayLike) -> Array:
+    """p²/2 − cos θ."""
     return np.asarray(np.square(p) / 2 - np.cos(angle))
 
 

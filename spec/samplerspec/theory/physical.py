@@ -47,6 +47,7 @@ class Bead:
 
 
 def rms_displacement(diffusion: float, time: float) -> float:
+    """√(2Dt), along one axis."""
     return sqrt(2 * diffusion * time)
 
 
@@ -56,6 +57,7 @@ def johnson_voltage(kT: float, resistance: float, bandwidth: float) -> float:
 
 
 def gas_scale_height(kelvin: float, molar_mass: float) -> float:
+    """The height in metres over which the density falls by e. `molar_mass` is in kg/mol."""
     return AVOGADRO * BOLTZMANN * kelvin / (molar_mass * GRAVITY)
 
 

@@ -17,6 +17,8 @@ from samplerspec.theory.oscillator import step_matrix
 
 @dataclass(frozen=True)
 class RadialChain:
+    """A chain that proposes q′ = pull·q + sd·z, and accepts by `weight` × the rise in r²."""
+
     dim: int
     pull: float
     sd: float
@@ -29,6 +31,7 @@ class RadialChain:
 
     @cached_property
     def stationary(self) -> Array:
+        """The target's share at each radius."""
         weights = self.radii ** (self.dim - 1) * np.exp(-(self.radii**2) / 2)
         return np.asarray(weights / weights.sum())
 
@@ -76,6 +79,7 @@ class RadialChain:
 
 
 def random_walk(dim: int, step_size: float) -> RadialChain:
+    """Random-walk Metropolis, whose steps have the standard deviation `step_size`."""
     return RadialChain(dim, 1.0, step_size, 0.5)
 
 

@@ -20,12 +20,15 @@ class Moments:
     offset: Array  # what lopsided noise adds to the mean
 
     def mean(self, of: int = Q) -> Array:
+        """⟨q⟩ or ⟨p⟩."""
         return np.asarray(self.path[..., of] + self.offset[..., of])
 
     def variance(self, of: int = Q) -> Array:
+        """Of q or p, about its mean."""
         return self.covariance[..., of, of]
 
     def square(self, of: int = Q) -> Array:
+        """⟨q²⟩ or ⟨p²⟩ about zero, without the offset."""
         return np.asarray(self.path[..., of] ** 2 + self.variance(of))
 
 
@@ -67,6 +70,7 @@ class Spring:
 
     @property
     def first_covariance(self) -> Array:
+        """The covariance of the start."""
         return np.diag([0.0, self.thermal * self.mass * self.kT][: len(self.start)])
 
     @property
@@ -77,6 +81,7 @@ class Spring:
         return float(max((self.stiffness / self.mass) ** 0.5, self.friction / self.mass))
 
     def in_multiples_of(self, steps: int) -> "Spring":
+        """The nearest run whose number of steps is a positive multiple of `steps`."""
         return replace(self, time=max(round(self.steps / steps), 1) * steps * self.step_size)
 
     def moments(self, scheme: str | None) -> Moments:

@@ -7,7 +7,6 @@ from math import exp, sqrt
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
 from samplerspec.claims.claim import EULER, Seen, claim, for_adapters, overdamped, reference
@@ -79,7 +78,7 @@ def settles(trial: Trial, target: Product, start: Product, time: float, steps: i
         x = trial.run(target, start.draw(trial.rng, chains), steps=steps, step_size=time / steps)
         return standard_normal("of normal scores", target.scores(x), 8 * trial.tolerance, allowance)
 
-    trial.measure(run, target.dim, Budget(first=(256 if trial.slow else 8192) // target.dim))
+    trial.measure(run, target.dim)
 
 
 @for_adapters("diffusion.forward.equilibrium", "overdamped")
@@ -133,4 +132,4 @@ def predictor_corrector(trial: Trial) -> None:
         scores, allowance = model.scores(draws(200)), 2 * TIME / 200 / width**2
         yield from standard_normal("by the law of the data", scores, 8 * trial.tolerance, allowance)
 
-    trial.measure(run, budget=Budget(first=2**13))
+    trial.measure(run)

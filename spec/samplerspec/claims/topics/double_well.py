@@ -35,12 +35,12 @@ def boltzmann_values() -> dict[str, float]:
 @claim("double-well.boltzmann", boltzmann_values)
 def boltzmann(trial: Trial) -> None:
     """The weights e^(−U/kT) against the density at which drift and diffusion cancel."""
+    exact = boltzmann_values()
     for kT in (1, 0.5):
         law = Landscape(SHAPE, 3.0, kT).motion().equilibrium()
         for name, of in OBSERVABLES.items():
             key = f"{name}-kt{kT}"
-            exact = boltzmann_values()[key]
-            trial.expect(equal(f"{key} at zero flux", law.mean(of), exact, rounding=1e-5))
+            trial.expect(equal(f"{key} at zero flux", law.mean(of), exact[key], rounding=1e-5))
 
 
 def looks(motion: Motion) -> Looks:

@@ -6,6 +6,7 @@ import numpy as np
 
 from samplerspec.checks.properties import between, for_all
 from samplerspec.checks.trial import Trial
+from samplerspec.claims.accuracy import require_scheme
 from samplerspec.claims.claim import Sampled, Seen, claim, overdamped
 from samplerspec.claims.fairness import require_independent_chains
 from samplerspec.claims.landscapes import judge_motion
@@ -88,8 +89,7 @@ def step_bias_value(trial: Trial) -> None:
 @claim("overdamped.mala-removes-bias", kind="mcmc", on="metropolis.mala")
 def mala_removes_bias(trial: Trial) -> None:
     """Without the test, eight steps from the target would show four fifths of the 5.3% bias."""
-    if trial.traits.scheme != "mala":
-        raise NotApplicable("the adapter does not declare the scheme mala")
+    require_scheme(trial, "mala")
     target = gaussian(trial.dim(16 if trial.slow else 1))
 
     def experiment(chains: int) -> Seen:

@@ -28,10 +28,11 @@ TIMES = {"rms-1s": 1, "rms-60s": 60}
 def stokes_einstein(trial: Trial) -> None:
     """In µm, seconds and zeptojoules, where half the variance after a second is D."""
     for bead in IN_WATER, Bead(0.2 * MICRO, 350, 0.4e-3), Bead(3 * MICRO, 275, 1.7e-3):
-        kT, zeta = bead.kT * 1e21, 6 * pi * bead.viscosity * bead.diameter / 2 * 1e9
+        kT = physical.BOLTZMANN * bead.kelvin * 1e21
+        friction = 6 * pi * bead.viscosity * bead.diameter / 2 * 1e9
         key, expected = f"D of a {bead.diameter / MICRO:g} µm bead", bead.diffusion / MICRO**2
         free_spread(
-            trial, key, expected, time=1, unit=sqrt(0.5), squared=True, kT=kT, friction=zeta
+            trial, key, expected, time=1, unit=sqrt(0.5), squared=True, kT=kT, friction=friction
         )
 
 

@@ -86,7 +86,7 @@ def nominal_temperature(trial: Trial) -> None:
 def stationary_boltzmann(trial: Trial) -> None:
     bath: dict[str, Any] = trial.given(kT=0.8, friction=2.0, mass=1.5)
     extrapolate(trial, Spring(0.01, time=40, start=(3.0, 1.0), **bath), SQUARES)
-    if (dim := long_run_dim(trial)) is None or trial.failed:
+    if (dim := long_run_dim(trial)) is None:
         return
     shape, step = DoubleWell(height=0.25, tilt=0.3), 0.04
     exact, target = boltzmann_shares(shape, bath["kT"]), Product("shallow double well", shape, dim)
