@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import sici
 
 from samplerspec.arrays import Array
+from samplerspec.targets.shapes import Shape
 
 Function = Callable[[Array], Array]
 
@@ -55,11 +56,18 @@ class Density:
         mass = weight(grid)
         return cls(grid, mass / mass.sum())
 
+    @classmethod
+    def boltzmann(cls, shape: Shape, grid: Array, kT: float = 1.0) -> "Density":
+        """The density proportional to exp(−U/kT)."""
+        return cls.of(lambda x: np.exp(-shape.energy(np, x) / kT), grid)
+
     @property
     def spacing(self) -> float:
+        """The distance between neighbouring points."""
         return float(self.x[1] - self.x[0])
 
     def mean(self, function: Function) -> float:
+        """The expectation of `function`."""
         return float(self.mass @ function(self.x))
 
     def below(self, point: float) -> float:
