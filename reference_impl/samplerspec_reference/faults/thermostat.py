@@ -124,7 +124,6 @@ bussi = Twin("thermostat", "rescaling", rescaling)
 OFF_CENTRE = ("centre-of-mass", "wrong-temperature")
 
 FAULTS = [
-    langevin.fault("force_strong", "force-off-by-factor", "wrong-temperature", pull=1.25),
     langevin.fault("hot", *WRONG_HEAT, kT=times(1.02)),
     langevin.fault("cold", *WRONG_HEAT, kT=times(0.98)),
     langevin.fault("kT_ignored", "kT-ignored", "wrong-temperature", kT=fixed(1.0)),
@@ -132,6 +131,7 @@ FAULTS = [
     langevin.fault(
         "mass_ignored", "mass-ignored", "mass-mishandled", "wrong-temperature", mass=np.ones_like
     ),
+    langevin.fault("force_strong", "force-off-by-factor", "wrong-temperature", pull=1.25),
     langevin.fault("uncoupled", "no-noise", "not-canonical", rate=fixed(0.0)),
     langevin.fault("returns_input", "never-moves", "no-noise", steps=fixed(0)),
     langevin.fault("same_noise_each_system", "shared-noise", noise=streams.same_each_chain),

@@ -46,7 +46,7 @@ class Trial:
     def __init__(self, sampler: Sampler | None, check: str, seed: int, profile: str) -> None:
         self._sampler = sampler
         self.traits = sampler.traits if sampler else Traits()
-        self.profile = profile
+        self.profile, self.dim = profile, self.traits.dim
         self.group = self.traits.group_size or 1
         dear = sampler is not None and sampler.kind.slow
         self.slow = dear or self.group > 1 or not self.traits.batched
@@ -79,10 +79,6 @@ class Trial:
     def given(self, **wanted: float) -> dict[str, float]:
         """The wanted kT, friction or mass, with 1 for each that the adapter does not take."""
         return {name: value if self.takes(name) else 1.0 for name, value in wanted.items()}
-
-    def dim(self, wanted: int) -> int:
-        """The dimension nearest to `wanted` that the adapter takes."""
-        return self.traits.dim(wanted)
 
     def steps(self, wanted: int) -> int:
         """`wanted`, or the adapter's warm-up if that is longer."""

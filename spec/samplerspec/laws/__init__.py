@@ -6,7 +6,9 @@ A kind's module declares `KIND` and `LAWS`, cheap and sharp ones first, and may 
 from functools import cache
 
 from samplerspec.checks.check import Check
+from samplerspec.checks.trial import Trial
 from samplerspec.contract.kinds import module_of
+from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.shared.calls import contract
 
 
@@ -15,7 +17,11 @@ def laws_of(kind: str) -> tuple[Check, ...]:
     """The kind's laws, led by the smoke test of the contract."""
     module = module_of(kind)
     assert module is not None, f"{kind} is no kind"
-    diagnose, headline = getattr(module, "diagnose", None), module.KIND.headline
+    headline, own_diagnosis = module.KIND.headline, getattr(module, "diagnose", lambda trial: None)
+
+    def diagnose(trial: Trial) -> str | None:
+        return diagnose_calls(trial) or own_diagnosis(trial)
+
     laws = (
         Check(f"{kind}.{law.name}", kind, law, law.needs, diagnose, law.cause, law.name == headline)
         for law in module.LAWS

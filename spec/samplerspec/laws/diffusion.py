@@ -72,8 +72,7 @@ def recovery(trial: Trial, model: Model, margin: float) -> None:
     {generation.CONSTANTS[0]}, or up to {generation.CONSTANTS[1]} if a pilot run converges slowly.
     """
     most = trial.traits.max_steps
-    counts = {most, most // 2 + 1, most * 2 // 3 + 1, most * 4 // 5 + 1, min(47, most)}
-    generation.screen(trial, model, sorted(counts, reverse=True))
+    generation.screen(trial, model, [*generation.awkward_counts(most), min(47, most)])
     generation.expect_limit(trial, model, margin, max(_OTHER_CAP, trial.cap))
 
 

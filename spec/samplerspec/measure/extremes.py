@@ -63,9 +63,8 @@ def expect_all_move(trial: Trial, setting: Setting) -> None:
     start = target.draw(trial.rng, pilot_chains(trial, target.dim))
 
     def moving(setting: Setting) -> float:
-        return float(
-            np.mean(np.any(abs(setting.advance(trial, start) - start) > _UNCHANGED, axis=0))
-        )
+        moves = abs(setting.advance(trial, start) - start)
+        return float(np.mean(moves.max(axis=0) > _UNCHANGED))
 
     most = _SWEEPS * target.dim
     share, _ = lengthen(setting, moving, 1.0, most)
@@ -83,7 +82,6 @@ def moves_alike(trial: Trial, usual: Setting, other: Setting) -> bool:
     moved = np.mean(np.any(abs(here - start) > 1e-3, axis=1)) > 0.5
     alike = bool(moved and np.all(abs(there - here) < _UNCHANGED))
     if alike:
-        trial.expect(
-            equal(f"the change in a move {other.where(trial)}", there - here, 0, _UNCHANGED)
-        )
+        key = f"the change in a move {other.where(trial)}"
+        trial.expect(equal(key, there - here, 0, _UNCHANGED))
     return alike

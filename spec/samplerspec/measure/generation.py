@@ -43,6 +43,11 @@ def _stretch(model: Model, snr: float) -> float:
     return 1.1 * snr**2 * missing + (LAST_LEVEL / min(model.sds)) ** 2
 
 
+def awkward_counts(most: int) -> list[int]:
+    """The most steps, and counts just past those that would divide a grid of that many."""
+    return [most, most * 4 // 5 + 1, most * 2 // 3 + 1, most // 2 + 1]
+
+
 def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
     """Fail an error at one of these step counts that is too large to be the step's own.
 

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.data import Tolerance
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Undecided
 from samplerspec.measure import paired, pilots, setups
@@ -17,6 +18,7 @@ from samplerspec.targets.product import Product
 from samplerspec.targets.target import Target
 from samplerspec.theory import linear
 
+ALLOWANCE = Tolerance(0.2)  # on each rate, for what is left of a scheme's error at a tiny step
 _SAME_DRIFT = 0.003  # between calls: above rounding in float32, and below any law's tolerance
 _ERRORS = 7  # standard errors in the bound on a drift's sampling error
 _DROWNING_REACH, _DROWNING_STEPS = 100.0, 25  # at which the drift drowns noise that does not cancel
@@ -55,7 +57,7 @@ class Langevin:
     @cached_property
     def inertial(self) -> bool:
         """Whether the states are q and p, and not x alone."""
-        return self.trial.sampler.kind.name == "underdamped"
+        return len(self.trial.sampler.kind.states) == 2
 
     def with_general_mass(self, dim: int) -> "Langevin":
         """With the most general mass that the adapter takes."""
@@ -148,7 +150,7 @@ class Rates:
         # one would swing so fast that the friction could not be seen.
         self.scale = setups.SCALE if system.inertial else 0.1
         self.fastest = system.fastest(self.scale**-2)
-        self.allowance = trial.tolerance / 5
+        self.allowance = ALLOWANCE.value(trial.cost)
         self.step_size = system.calm(trial.tolerance / 50 / self.fastest, self.allowance / 4)
 
     def _exact(self, steps: int) -> linear.Transition:

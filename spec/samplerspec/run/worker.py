@@ -114,6 +114,9 @@ class Worker:
         """Let the process end, and then end whatever it left running."""
         if self._host:
             self._kill()  # now, while there is a connection to do it through
+            # A goodbye sent before its end is seen here would break a pipe there, with a warning.
+            for gateway in set(self._group) - {self._host}:
+                gateway.join(_PARTING)
         overdue = Timer(_PARTING, self._kill)
         overdue.start()
         while self._group:

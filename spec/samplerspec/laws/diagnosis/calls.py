@@ -14,21 +14,19 @@ _PATIENCE = 200  # steps, in which even a lazy kernel looks at its target
 
 
 def diagnose_calls(trial: Trial) -> str | None:
-    """The id of such a fault, if there is one. Every kind's diagnosis asks this first."""
+    """The id of such a fault, if there is one. It is asked before the kind's own diagnosis."""
     call = Gentle(trial)
     start = call.draw(16)
     ends = call.run(start)
     if not np.isfinite(ends).all():
         return "diverges"
-    positions = start[0].reshape(16, -1)
-    stayed = np.allclose(ends[:, : positions.shape[1]], positions, atol=1e-7, rtol=1e-7)
-    if stayed and not trial.sampler.kind.may_stay:
-        return "never-moves"
+    if start and np.allclose(ends[:, : start[0].size // 16], start[0].reshape(16, -1), 1e-7, 1e-7):
+        return None if trial.sampler.kind.may_stay else "never-moves"
     if ignores_target(trial):
         return "target-ignored"
-    if trial.breaks(no_memory):
+    if start and trial.breaks(no_memory):
         return "state-leaks"
-    if trial.takes("seed") and trial.breaks(independent_noise):
+    if start and trial.takes("seed") and trial.breaks(independent_noise):
         return "seed-ignored" if np.array_equal(ends, call.run(start)) else "shared-noise"
     return None
 

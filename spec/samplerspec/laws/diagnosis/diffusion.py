@@ -3,7 +3,7 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
+from samplerspec.measure.generation import awkward_counts
 from samplerspec.targets.models import Model
 
 _CLIPPED = 1.1  # libraries clip to ±1, and these data lie about 2
@@ -11,12 +11,9 @@ _NEAR = 0.15  # in a mean or a width: more than the steps' own error
 
 
 def diagnose(trial: Trial) -> str | None:
-    if cause := diagnose_calls(trial):
-        return cause
     model, most = Model((1.0,), (2.0,), (0.9,), trial.dim(64)), trial.traits.max_steps
     z = trial.rng.standard_normal((max(4096 // model.dim, 1), model.dim))
-    counts = (most, most // 2, most // 2 + 1, most * 2 // 3 + 1, most * 4 // 5 + 1)
-    draws = [trial.run(model, z, steps=max(steps, 1)) for steps in counts]
+    draws = [trial.run(model, z, steps=n) for n in (*awkward_counts(most), max(most // 2, 1))]
     if not np.isfinite(draws).all():
         return "diverges"
     if abs(draws[0]).max() < _CLIPPED:

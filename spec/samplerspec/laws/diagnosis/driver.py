@@ -1,9 +1,7 @@
 """Read the cause of a driver's fault from whether its chains move at all."""
 
-import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.measure import setups
 from samplerspec.measure.chains import frozen
 
@@ -11,10 +9,6 @@ from samplerspec.measure.chains import frozen
 def diagnose(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(6))
     draws = trial.run(target, chains=4, draws=1000)
-    if not np.isfinite(draws).all():
-        return "diverges"
-    if ignores_target(trial):
-        return "target-ignored"
     stuck = frozen(target.marginal_scores(draws)).all(axis=0)
     if stuck.all():
         return "never-moves"

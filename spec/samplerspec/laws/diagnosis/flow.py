@@ -3,14 +3,11 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import close
 from samplerspec.measure.flows import TIME, solved_flows
 
 
 def diagnose(trial: Trial) -> str | None:
-    if cause := diagnose_calls(trial):
-        return cause
     ratios = []
     for flow in solved_flows(trial):
         start = flow.draw(trial, 8)

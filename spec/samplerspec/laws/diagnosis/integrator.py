@@ -1,15 +1,12 @@
 """Read the cause of an integrator's fault from how its rates move with the mass and the step."""
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import RIGHT, Values, close, miscounted, misused
 from samplerspec.measure import setups
 from samplerspec.measure.mechanics import Mechanics
 
 
 def diagnose(trial: Trial) -> str | None:
-    if cause := diagnose_calls(trial):
-        return cause
 
     well = setups.double_well(trial.dim(3))
 

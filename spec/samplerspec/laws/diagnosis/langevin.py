@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
 from samplerspec.measure import setups
 from samplerspec.measure.rates import Langevin, Rates
@@ -14,8 +13,6 @@ _OFF = 1.2  # tolerances: about five standard errors of the noise as it is read 
 
 
 def diagnose(trial: Trial) -> str | None:
-    if cause := diagnose_calls(trial):
-        return cause
     system, dim = Langevin.warm(trial), setups.wide(trial)
     chains, lag = max(int(40 / trial.tolerance**2) // dim, 8), trial.steps(1)
     base = Rates(system)

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.measure import setups
 from samplerspec.measure.invariance import expect_kept, many
 from samplerspec.measure.mixing import expect_mixing
@@ -23,8 +22,6 @@ def diagnose(trial: Trial) -> str | None:
     before, after = replace(best, steps=max(best.steps, many(trial))).scores(trial, chains)
     if np.allclose(before, after, atol=1e-5):
         return "never-moves"
-    if cause := diagnose_calls(trial):
-        return cause
     if trial.breaks(lambda trial: expect_mixing(trial, target)):
         return "frozen-direction"
     if _reuses_draws(trial):

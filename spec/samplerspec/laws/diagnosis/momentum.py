@@ -3,14 +3,11 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.laws.diagnosis.parameters import close
 from samplerspec.measure import setups
 
 
 def diagnose(trial: Trial) -> str | None:
-    if cause := diagnose_calls(trial):
-        return cause
     target = setups.plain(trial.dim(1))
     start = np.full((1, target.dim), target.centre + 2.0)
 

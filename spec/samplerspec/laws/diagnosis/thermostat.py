@@ -4,7 +4,6 @@ import numpy as np
 
 from samplerspec.checks.data import ByCost
 from samplerspec.checks.trial import Trial
-from samplerspec.laws.diagnosis.calls import diagnose_calls
 from samplerspec.measure import setups
 from samplerspec.measure.bath import Bath
 from samplerspec.targets.particles import Molecule
@@ -15,8 +14,6 @@ _BY_SIZE = 1.5  # a miscount weighs at least twice as much on two particles as o
 
 
 def diagnose(trial: Trial) -> str | None:
-    if cause := diagnose_calls(trial):
-        return cause
     systems = ByCost(3000, 150).value(trial.cost)
     noise = (2 / 3 / systems) ** 0.5
 
@@ -24,19 +21,13 @@ def diagnose(trial: Trial) -> str | None:
         """The temperature over kT, the kinetic energy's relative variance, and kT itself."""
         bath = Bath(trial, molecule, kT)
         kinetic = np.sum(bath.run(systems, 4.0, 200)[1] ** 2, axis=1) / bath.modes
-        return (
-            float(kinetic.mean()),
-            float(kinetic.var() / kinetic.mean() ** 2 * bath.modes / 2),
-            bath.kT,
-        )
+        heat = kinetic.mean()
+        return heat, kinetic.var() / heat**2 * bath.modes / 2, bath.kT
 
     molecules = setups.molecules(trial.traits)
-    pair, largest = molecules[0], molecules[-1]
-    (warm, spread, high), (cold, _, low), (small, _, _) = (
-        settled(largest, 1.7),
-        settled(largest, 0.6),
-        settled(pair, 1.7),
-    )
+    warm, spread, high = settled(molecules[-1], 1.7)
+    cold, _, low = settled(molecules[-1], 0.6)
+    small, _, _ = settled(molecules[0], 1.7)
 
     def same(a: float, b: float) -> bool:
         return bool(abs(np.log(a / b)) < _STEP_BIAS + 5 * noise)

@@ -21,15 +21,14 @@ from samplerspec.evidence.observations import (
 )
 from samplerspec.measure import setups
 from samplerspec.measure.normality import standard_normal
-from samplerspec.measure.rates import Langevin, Rates, later_lags
+from samplerspec.measure.rates import ALLOWANCE, Langevin, Rates, later_lags
 from samplerspec.targets.product import Product, flat, ramp
 
 _MEMORY = "if its noise has a long memory, declare that many steps as warmup"
 _LEAST_CHAINS = 16  # in a batch, whose scatter gives its error
-_ALLOWANCE = Tolerance(0.2)
 
 
-@law(tolerance=Tolerance(1), allowance=_ALLOWANCE)
+@law(tolerance=Tolerance(1), allowance=ALLOWANCE)
 def temperature(trial: Trial, tolerance: float, allowance: float) -> None:
     """Noise and drift balance at the kT that was asked for, in position and momentum alike.
 
@@ -65,7 +64,7 @@ def temperature(trial: Trial, tolerance: float, allowance: float) -> None:
     trial.outlast(trial.each(experiment, spans, dim, budget), _MEMORY)
 
 
-@law(allowance=_ALLOWANCE)
+@law(allowance=ALLOWANCE)
 def drift(trial: Trial, allowance: float) -> None:
     """The force, the friction, the mass and the step size each act at their stated rate.
 
@@ -80,7 +79,7 @@ def drift(trial: Trial, allowance: float) -> None:
             trial.expect(equal(key, ratio, 1.0, max(error, allowance / 2), allowance))
 
 
-@law(lag=4, tolerance=Tolerance(4), allowance=_ALLOWANCE, budget=Budget(_LEAST_CHAINS))
+@law(lag=4, tolerance=Tolerance(4), allowance=ALLOWANCE, budget=Budget(_LEAST_CHAINS))
 def diffusion(trial: Trial, lag: int, tolerance: float, allowance: float) -> None:
     """Noise has mean zero, enters where it should, and its variance grows at the stated rate.
 
