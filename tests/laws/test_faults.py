@@ -11,7 +11,7 @@ from samplerspec import Sampler
 from samplerspec.contract.kinds import kinds
 from samplerspec.laws import laws_of
 from samplerspec.laws.causes import CAUSES
-from samplerspec.run.job import run_check
+from samplerspec.run.job import checks_of, run_check
 from samplerspec_reference.faults import FAULTS
 
 TWINS = list(dict.fromkeys(fault.mended for fault in FAULTS))
@@ -63,6 +63,19 @@ def test_returning_nan_passes_nothing(kind):
     found = list(results(altered(twin, lambda end: end * np.nan), "quick"))
     assert "pass" not in {result.verdict for result in found}
     assert {result.cause for result in found} <= {"diverges", None}
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_a_constant_output_breaks_no_check(kind):
+    ones = altered(twin_of(kind), np.ones_like)
+
+    @wraps(ones.function)
+    def at_once(*args, **kwargs):
+        return ones(*args, **kwargs | ({"steps": 2} if "steps" in kwargs else {}))
+
+    constant = Sampler(at_once, ones.kind, ones.traits)
+    found = [run_check(constant, check, 0, "quick") for check in checks_of(constant)]
+    assert [result.message for result in found if result.verdict == "error"] == []
 
 
 def echoing():

@@ -15,6 +15,7 @@ from samplerspec.errors import Undecided
 from samplerspec.evidence.observations import variance
 from samplerspec.measure.convergence import expect_order
 from samplerspec_reference import euler_maruyama, hmc, leapfrog, mala, probability_flow, run_hmc
+from samplerspec_reference.faults import FAULTS
 from samplerspec_reference.faults.driver import drive
 from zoo.correct import diffusion, overdamped, thermostat
 
@@ -167,6 +168,13 @@ def test_a_kernel_that_freezes_in_many_dimensions_fails():
         return mala(target, x, steps=steps * (target.dim < 100), seed=seed, step_size=step_size)
 
     assert only(freezes, "many-dimensions").verdict == "fail"
+
+
+def test_a_steady_fault_is_not_called_a_late_one():
+    # Its error of 30% lies inside a slow adapter's margin, so that either verdict is right.
+    (cold,) = (f.faulty for f in FAULTS if f.faulty.name == "snooker_root_of_distance")
+    results = [only(cold, "mcmc.long-run", seed=seed) for seed in range(4)]
+    assert {result.cause for result in results if result.verdict == "fail"} == {"accept-rule"}
 
 
 def test_a_driver_is_told_which_coordinate_is_wrong():

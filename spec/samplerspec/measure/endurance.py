@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf
 
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget, ByCost, Share
@@ -27,12 +27,12 @@ class LongRun:
     dim: int
     allowance: float = 0.0
 
-    def batches(self, trial: Trial, in_short_calls: bool = False) -> Stream:
+    def batches(self, trial: Trial, in_short_calls: bool = False, margin: float = inf) -> Stream:
         first, steps = ceil(_NUMBERS.value(trial.cost) / self.dim), self.steps
         if trial.slow and first > 2:
             steps = min(steps, SLOW_STEPS)
         calls = [_SHORT_CALL] * (steps // _SHORT_CALL) if in_short_calls else [steps]
-        tolerance = self.allowance + MARGIN.value(trial.cost)
+        tolerance = self.allowance + min(MARGIN.value(trial.cost), margin)
 
         def experiment(chains: int) -> Iterator[Observation]:
             states = self.draw(chains)
@@ -53,5 +53,12 @@ def expect_lasting(trial: Trial, runs: Sequence[LongRun], advice: str = "") -> N
         trial.outlast((run.batches(trial) for run in runs), advice)
     else:
         trial.settle(run.batches(trial) for run in runs)
-    if trial.failed and trial.holds(lambda: trial.settle([runs[0].batches(trial, True)])):
+    if trial.failed and _holds_in_short_calls(trial, runs[0]):
         trial.cause = "late-change"
+
+
+def _holds_in_short_calls(trial: Trial, run: LongRun) -> bool:
+    """The margin is half of the long call's error, so that the same error cannot pass."""
+    failed = next(tally for tally in trial.ledger.tallies.values() if tally.verdict == "fail")
+    margin = (abs(failed.estimate - 1) - run.allowance) / 2
+    return trial.holds(lambda: trial.settle([run.batches(trial, True, margin)]))

@@ -76,7 +76,7 @@ def quadratic_contraction(trial: Trial) -> None:
     measured = contraction(lambda momentum: own_jacobian(trial, momentum))
     # Three neighbouring positions give the states after 50 and 51 steps, and the area they span.
     a, b, c = (descend(trial, 0.9, steps) for steps in (49, 50, 51))
-    measured["area-50-steps"] = (b * b - a * c) / (1 - descend(trial, 0.9, 1))
+    measured["area-50-steps"] = np.divide(b * b - a * c, 1 - descend(trial, 0.9, 1))
     trial.expect(*agree(measured, exact_contraction(), slack(trial)))
 
 

@@ -1,6 +1,5 @@
 """Read the cause of a driver's fault from whether its chains move at all."""
 
-
 from samplerspec.checks.trial import Trial
 from samplerspec.measure import setups
 from samplerspec.measure.chains import frozen
