@@ -177,6 +177,13 @@ def test_a_steady_fault_is_not_called_a_late_one():
     assert {result.cause for result in results if result.verdict == "fail"} == {"accept-rule"}
 
 
+def test_a_late_cause_yields_to_one_that_short_runs_show():
+    # Chains that share their noise stray together, in some long runs and not in others.
+    (shared,) = (f.faulty for f in FAULTS if f.faulty.name == "kicks_same_noise_each_system")
+    results = [only(shared, "thermostat.long-run", seed=seed) for seed in range(3)]
+    assert {result.cause for result in results if result.verdict == "fail"} == {"shared-noise"}
+
+
 def test_a_driver_is_told_which_coordinate_is_wrong():
     @sampler("driver")
     def shifted(target, *, chains, draws, seed):

@@ -47,7 +47,8 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
         if verdict == "fail" and check.diagnose:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if verdict == "fail":
-            cause = trial.cause or cause or (check.cause if trial.ledger.finite else None)
+            usual = check.cause if trial.ledger.finite else None
+            cause = trial.cause or cause or trial.fallback_cause or usual
 
     tallies, notes = trial.ledger.tallies.values(), list(dict.fromkeys(trial.notes))
     if trial.refusals and not tallies and not doubt:

@@ -63,6 +63,7 @@ class Trial:
         self.ledger = Ledger()
         self.chain_steps = 0
         self.cause: str | None = None  # of a failure, where the check itself can tell
+        self.fallback_cause: str | None = None  # stands only if the diagnosis finds none
         self.refusals: list[str] = []
         self.looks_single = True  # until the adapter returns a number that float32 cannot hold
         self.notes: list[str] = []

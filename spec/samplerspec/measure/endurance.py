@@ -54,7 +54,7 @@ def expect_lasting(trial: Trial, runs: Sequence[LongRun], advice: str = "") -> N
     else:
         trial.settle(run.batches(trial) for run in runs)
     if trial.failed and _holds_in_short_calls(trial, runs[0]):
-        trial.cause = "late-change"
+        trial.fallback_cause = "late-change"  # what a diagnosis finds in short runs is not late
 
 
 def _holds_in_short_calls(trial: Trial, run: LongRun) -> bool:
