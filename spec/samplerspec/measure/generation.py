@@ -24,7 +24,8 @@ RESIDUE, RESIDUAL_SHARE = 0.012, 0.05
 _LEAST_MARGIN = 0.015  # beyond the allowance; a narrower one takes too many draws
 
 
-def _noise(trial: Trial, model: Model, chains: int | None = None) -> Array:
+def noise(trial: Trial, model: Model, chains: int | None = None) -> Array:
+    """Starts for that many chains, or else for a pilot run."""
     return trial.rng.standard_normal((chains or max(_PILOT // model.dim, 1), model.dim))
 
 
@@ -54,14 +55,14 @@ def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
     Steps may err so much that this bounds nothing, so it gives no pass.
     """
     most, snr = trial.traits.max_steps, trial.traits.start_snr
-    few, z = max(most // 4, 1), _noise(trial, model)
+    few, z = max(most // 4, 1), noise(trial, model)
     fine, coarse = (abs(np.log(_scores(trial, model, z, n).var())) for n in (most, few))
     # A poor schedule converges slowly, which is no fault. An error that stays is one.
     seen = np.nan_to_num((coarse - fine) / max(1 / few - 1 / most, 1e-9), posinf=0)
     constant = float(np.clip(2 * seen, *CONSTANTS))
 
     def experiment(steps: int, chains: int) -> Iterator[Observation]:
-        scores = _scores(trial, model, _noise(trial, model, chains), steps)
+        scores = _scores(trial, model, noise(trial, model, chains), steps)
         error = min(constant / steps, 5)
         shift = _shift(model, snr if steps == most else max(snr, _CUT_TOP)) + error / 4
         stretch = _stretch(model, snr) + RESIDUE + np.expm1(error)
@@ -88,7 +89,7 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
             f"at {most} steps a correct sampler can be as far off as a wrong one; "
             f"raise max_steps to at least {FEWEST_STEPS}, or better to 250"
         )
-    counts, z = np.array([most, most // 4, most // 2]), _noise(trial, model)
+    counts, z = np.array([most, most // 4, most // 2]), noise(trial, model)
     pilots = np.array([_scores(trial, model, z, steps).ravel() for steps in counts.tolist()])
     centres, spreads = pilots.mean(axis=1), pilots.var(axis=1)
     if not np.isfinite(pilots).all():
@@ -107,7 +108,7 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
 
     def experiment(points: int, chains: int) -> Iterator[Observation]:
         weights = np.linalg.inv(np.vander(1 / counts[:points]))[-1]
-        z = _noise(trial, model, chains)
+        z = noise(trial, model, chains)
         scores = np.array([_scores(trial, model, z, n).ravel() for n in counts[:points].tolist()])
         # The log variance is the straighter in 1/steps. Its terms are taken about the pilot's.
         ratios = (scores - centres[:points, None]) ** 2 / spreads[:points, None]

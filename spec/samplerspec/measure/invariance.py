@@ -44,7 +44,7 @@ def many(trial: Trial) -> int:
 def hostile(setting: Setting) -> str | None:
     """A description of the setting, if its step is so large that a library may refuse it."""
     large = setting.step_size**2 * setting.target.curvature > _LARGE
-    return f"a step of {setting.step_size:.2g} on the {setting.target.name}" if large else None
+    return setting.as_refusal if large else None
 
 
 def keeps(trial: Trial, setting: Setting, margin: float) -> Stream:

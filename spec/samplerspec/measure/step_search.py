@@ -36,6 +36,11 @@ class Setting:
     leapfrog_steps: int = 3
     mass: Any = None
 
+    @property
+    def as_refusal(self) -> str:
+        """How a report names it, if the library refuses its step."""
+        return f"a step of {self.step_size:.2g} on the {self.target.name}"
+
     def where(self, trial: Trial) -> str:
         return f"on the {self.target.name} {self.after(trial)}"
 
@@ -127,7 +132,7 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
 def _large_step(trial: Trial, setting: Setting) -> str | None:
     if setting.step_size < _GENTLE_STEP or not trial.takes("step_size"):
         return None
-    return f"a step of {setting.step_size:.2g} on the {setting.target.name}"
+    return setting.as_refusal
 
 
 def lengthen(

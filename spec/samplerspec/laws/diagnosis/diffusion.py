@@ -3,7 +3,7 @@
 import numpy as np
 
 from samplerspec.checks.trial import Trial
-from samplerspec.measure.generation import awkward_counts
+from samplerspec.measure.generation import awkward_counts, noise
 from samplerspec.targets.models import Model
 
 _CLIPPED = 1.1  # libraries clip to ±1, and these data lie about 2
@@ -12,7 +12,7 @@ _NEAR = 0.15  # in a mean or a width: more than the steps' own error
 
 def diagnose(trial: Trial) -> str | None:
     model, most = Model((1.0,), (2.0,), (0.9,), trial.dim(64)), trial.traits.max_steps
-    z = trial.rng.standard_normal((max(4096 // model.dim, 1), model.dim))
+    z = noise(trial, model)
     draws = [trial.run(model, z, steps=n) for n in (*awkward_counts(most), max(most // 2, 1))]
     if not np.isfinite(draws).all():
         return "diverges"
