@@ -111,9 +111,9 @@ def test_crossing_times_are_bounded_to_a_tenth(adapter):
     "adapter", [leimkuhler_matthews, bbk, coin_flip_euler, one_atom_baoab], ids=lambda a: a.name
 )
 def test_an_awkward_sampler_passes_every_claim_that_it_can_run(adapter):
-    results = [run(name, adapter) for name in claims_on(adapter.kind.name)]
-    assert {result.verdict for result in results} <= {"pass", "skip"}
-    assert sum(result.verdict == "skip" for result in results) <= 2
+    verdicts = [run(name, adapter).verdict for name in claims_on(adapter.kind.name)]
+    assert set(verdicts) <= {"pass", "skip"}
+    assert verdicts.count("skip") <= 1
 
 
 @pytest.mark.parametrize("original", [euler_maruyama, underdamped_euler], ids=lambda a: a.name)
