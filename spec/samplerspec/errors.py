@@ -19,3 +19,7 @@ class NotApplicable(Exception):
 
 class Undecided(Exception):
     """A check cannot reach a bound worth stating. The message says what to declare or raise."""
+
+
+class Unreadable(Exception):
+    """A sampler cannot be read exactly, and so is sampled. The message says why."""

@@ -44,7 +44,7 @@ def perform(check: Check, sampler: Sampler | None, seed: int, profile: str) -> R
                 sampler.function, sampler.kind, replace(trial.traits, name=name, dtype="float32")
             )
             return perform(check, single, seed, profile)
-        if verdict == "fail" and check.diagnose:
+        if verdict == "fail" and check.diagnose and not trial.cause:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if verdict == "fail":
             usual = check.cause if trial.ledger.finite else None

@@ -12,11 +12,15 @@ from textwrap import fill
 
 from samplerspec.checks.law import Law
 from samplerspec.checks.profiles import PROFILES, SLOW
+from samplerspec.checks.wording import percent
 from samplerspec.contract.kinds import kinds, module_of
 from samplerspec.laws import laws_of
 from samplerspec.laws.causes import CAUSES
+from samplerspec.measure.exact.verdicts import SHARPEST
+from samplerspec.measure.steering.steered import RESOLUTIONS
 
 _QUICK, _DEEP = PROFILES["quick"] / PROFILES["default"], PROFILES["default"] / PROFILES["deep"]
+_DOUBLE, _SINGLE = (percent(RESOLUTIONS[dtype]) for dtype in ("float64", "float32"))
 _INTRODUCTION = f"""\
 # Laws
 
@@ -33,6 +37,9 @@ sampler also gets are in [the specification](specification.md).
   correct sampler may have; where none is named there is none. See [verdicts](verdicts.md).
 - A **relative step** is the step size times the fastest rate in the motion. The order is 1 unless
   one is declared.
+- A **reading** has no sampling error. It is made where the adapter's random draws can be
+  [steered](steering.md), and is sure to see an error of {_DOUBLE}, or {_SINGLE} in single precision.
+  An **aimed** test has a tolerance up to {SHARPEST} times tighter.
 - **Normal scores** are draws mapped to what should be independent standard normals."""
 
 

@@ -11,18 +11,35 @@ from samplerspec.checks.data import Budget, ByCost, On, Tolerance
 from samplerspec.checks.law import law
 from samplerspec.checks.trial import Trial
 from samplerspec.contract.kinds import GentleCall, Kind
-from samplerspec.errors import NotApplicable, Undecided
+from samplerspec.errors import NotApplicable, Undecided, Unreadable
 from samplerspec.evidence.observations import Observation, equal, mean, share, unrelated, variance
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose as diagnose
+from samplerspec.laws.diagnosis.proposals import explain
 from samplerspec.laws.shared import calls
 from samplerspec.measure import endurance, extremes, setups
 from samplerspec.measure import mixing as parting
+from samplerspec.measure.exact.balance import Proposal, expect_like_twin
+from samplerspec.measure.exact.invariance import (
+    TREES,
+    first_setting,
+    imbalance,
+    shallow_trees,
+)
+from samplerspec.measure.exact.kernel import require_repeated
+from samplerspec.measure.exact.orbits import Orbits
+from samplerspec.measure.exact.rules import follows
+from samplerspec.measure.exact.verdicts import (
+    aimed,
+    exactly,
+    or_else_sampled,
+    threshold,
+)
 from samplerspec.measure.invariance import At, expect_kept, hostile
 from samplerspec.measure.normality import plot_draws, standard_normal, tail
 from samplerspec.measure.step_search import Setting, forgetful
 from samplerspec.measure.trajectory import expect_trajectories
-from samplerspec.targets.product import flat, ramp
+from samplerspec.targets.product import Product, flat, ramp
 from samplerspec.targets.target import Target
 
 KIND = Kind(
@@ -32,7 +49,7 @@ KIND = Kind(
     optional=("step_size", "mass", "leapfrog_steps"),
     gentle=lambda traits, dim: GentleCall(setups.plain(dim), {"steps": 4, "step_size": 0.3}),
     traits=("scheme", "reversible", "mass", "group_size", "warmup"),
-    schemes=("rwm", "mala", "hmc"),
+    schemes=("rwm", "mala", "hmc", "nuts"),
     headline="temperature",
     always_random=True,
     may_stay=True,
@@ -41,19 +58,69 @@ KIND = Kind(
 _DRAWS = 45  # over the tolerance squared: what it takes to pass a variance
 
 
-@law("scheme", "step_size", cause="declared-scheme", tolerance=Tolerance(1), moves=ByCost(2048, 0))
-def scheme(trial: Trial, tolerance: float, moves: int) -> None:
-    """Under a constant force a named rule accepts every proposal, and moves as its formula says.
+@law(
+    "scheme",
+    "step_size",
+    cause="declared-scheme",
+    others=[On(setups.skewed, 3), On(setups.double_well, 3)],
+    longer=At(On(setups.plain, 10), 0.23, steps=1, leapfrog_steps=7),
+    line=On(setups.plain, 1),
+    tolerance=Tolerance(1),
+    moves=ByCost(2048, 0),
+)
+def scheme(
+    trial: Trial, others: list[Target], longer: Setting, line: Product, tolerance: float, moves: int
+) -> None:
+    """A named rule proposes and accepts as its formula says.
 
-    Why: there the Hastings term cancels the energy exactly, so one rejection proves a fault, and
-    the move shows what `step_size` and `mass` really mean.
-    Targets: a ramp for MALA and HMC, and flat for the random walk, in {setups.WIDE} dimensions.
-    Then {moves} moves in a few dimensions.
-    Tolerance: {tolerance} on the variance and the mean of a move.
+    Why: once steered, a step is a function that can be held against the formula. NUTS must end on
+    its start's leapfrog orbit, with equal flows between any two points of it, and is skipped if it
+    cannot be read. The others are then sampled under a constant force, where the Hastings term
+    cancels the energy, and one rejection proves a fault.
+    Targets: Gaussians of up to ten dimensions, and {others} If sampled, a ramp for MALA and HMC and
+    flat for the random walk, in {setups.WIDE} dimensions, then {moves} moves in a few.
+    Tolerance: a reading's, on each term. If sampled, {tolerance} on the variance and mean of a move.
     """
-    rule, h, dim = str(trial.traits.scheme), 0.37, setups.wide(trial)
-    if rule == "hmc" and not trial.takes("leapfrog_steps"):
+    if trial.traits.scheme == "hmc" and not trial.takes("leapfrog_steps"):
         raise NotApplicable("the adapter does not take leapfrog_steps")
+    if trial.traits.scheme == "nuts":
+        return _read_trees(trial, line)
+    with or_else_sampled(trial):
+        return _read_rule(trial, others, longer)
+    return _sample_rule(trial, tolerance, moves)
+
+
+def _read_rule(trial: Trial, others: list[Target], longer: Setting) -> None:
+    for setting, targets in (first_setting(trial), others), (longer, []):
+        proposal = Proposal.read(trial, setting)
+        for reading in follows(trial, proposal, targets):
+            trial.expect(reading)
+            if trial.failed:
+                trial.cause = explain(trial, proposal) or "declared-scheme"
+                return
+    require_repeated(proposal.kernel.steered, longer)
+
+
+def _read_trees(trial: Trial, line: Product) -> None:
+    try:
+        # In one dimension the orbit is the same whichever root of the mass the adapter takes.
+        orbits = Orbits(trial, Setting(line, 0.9))
+        if orbits.miss > threshold(trial):
+            orbits.require_linear(line.centre)
+            trial.cause = "declared-scheme"
+        trial.expect(exactly(trial, "the distance from the leapfrog orbit", orbits.miss, 0))
+        for setting in shallow_trees(trial), Setting(setups.skewed(trial.dim(2)), 1.3):
+            if not trial.failed:
+                key = f"the net flow between two points of an orbit {setting.where(trial)}"
+                trial.expect(exactly(trial, key, Orbits(trial, setting).imbalance(TREES), 0))
+    except Unreadable as reason:
+        raise NotApplicable(f"its trees cannot be read, since {reason}") from reason
+    if trial.failed and not trial.cause:
+        trial.cause = "accept-rule"
+
+
+def _sample_rule(trial: Trial, tolerance: float, moves: int) -> None:
+    rule, h, dim = str(trial.traits.scheme), 0.37, setups.wide(trial)
     target = flat(dim) if rule == "rwm" else ramp(dim)
     mass = setups.mass(trial, dim) if rule == "hmc" else 1.0
     setting = Setting(target, h, trial.steps(1), mass=mass)
@@ -84,14 +151,34 @@ def scheme(trial: Trial, tolerance: float, moves: int) -> None:
 
 @law(tolerance=Tolerance(1), few=ByCost(2, 12), patience=4000, work=ByCost(2000, 400))
 def temperature(trial: Trial, tolerance: float, few: int, patience: int, work: float) -> None:
-    """Run until it has forgotten its starting energy, the chain is still at temperature 1.
+    """The chain is at temperature 1: each move balances its reverse, or a long run shows it.
 
-    Why: a kernel that barely moves keeps any law, so only this turns invariance into a bound.
-    Targets: a Gaussian of {setups.WIDE} dimensions, or of as few as {few} if the kernel is slow in
-    many, at the step size where a pilot run mixes best, for up to {patience:,} steps.
-    Tolerance: {tolerance} on the temperature. A kernel too slow for that gets what {work}
+    Why: a kernel that barely moves keeps any law, so only this turns invariance into a bound. The
+    chances of a move and of its reverse are read if they can be, and otherwise aim the sampling.
+    Targets: a small Gaussian and one of {setups.WIDE} dimensions. If sampled, the latter, or one of
+    as few as {few} if the kernel is slow in many, at the step size where a pilot run mixes best,
+    until it has forgotten its energy or for {patience:,} steps.
+    Tolerance: a reading's, or else {tolerance}. A kernel too slow for that gets what {work}
     chain-steps over the tolerance squared can buy.
     """
+    sample = partial(_sample_temperature, trial, few, patience, work)
+    with or_else_sampled(trial):
+        error, proposal = imbalance(trial)
+        if error <= threshold(trial):
+            return trial.expect(exactly(trial, "kT", 1 + error, 1).bounding())
+        with aimed(trial, error, "a move and its reverse out of balance"):
+            if proposal:
+                expect_like_twin(trial, proposal, error)
+            if not trial.failed:
+                sample()
+        if trial.failed and proposal:
+            trial.cause = explain(trial, proposal)
+        return None
+    return sample()
+
+
+def _sample_temperature(trial: Trial, few: int, patience: int, work: float) -> None:
+    tolerance = trial.tolerance
     tries = [(setups.wide(trial), 40), (trial.dim(8), 100), (trial.dim(few), patience)]
     runs = (forgetful(trial, dim, most) for dim, most in tries if dim >= tries[-1][0])
     forgotten, setting = next(filter(None, runs), (0.0, None))
@@ -314,8 +401,7 @@ def long_run(trial: Trial, target: Target, steps: int) -> None:
     """
 
     def advance(x: Array, steps: int) -> Array:
-        best_for_a_walk = 1.7 / target.dim**0.5
-        return Setting(target, best_for_a_walk, steps).advance(trial, x)
+        return Setting(target, setups.walking_step(target.dim), steps).advance(trial, x)
 
     draw = partial(target.draw, trial.rng)
     endurance.expect_lasting(

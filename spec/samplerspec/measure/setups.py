@@ -42,6 +42,11 @@ def correlated(dim: int) -> Product:
     return gaussian(dim, CENTRE, scale=1.3, spread=1.5, correlation=0.7)
 
 
+def oblong(dim: int) -> Product:
+    """A Gaussian that is round enough for one step size to suit every direction, but not round."""
+    return gaussian(dim, CENTRE, scale=0.75, spread=1.4, correlation=0.25)
+
+
 def skewed(dim: int) -> Product:
     """Exponential tails of unequal length."""
     return Product("skewed", shapes.Skewed(), dim, CENTRE, SCALE)
@@ -98,6 +103,11 @@ def mass_root(mass: Any, dim: int) -> Array:
 def wide(trial: Trial) -> int:
     """As many dimensions as pay: each is one more draw from the same call."""
     return trial.dim(_DENSE if trial.traits.mass == "dense" else WIDE.value(trial.cost))
+
+
+def walking_step(dim: int) -> float:
+    """The step at which a random walk mixes best on the plain Gaussian."""
+    return float(1.7 / dim**0.5)
 
 
 def molecules(traits: Traits) -> list[Molecule]:

@@ -49,14 +49,18 @@ class Setting:
         said = "after 1 step" if steps == 1 else f"after {steps} steps"
         return f"{said} of {self.step_size:.2g}" if trial.takes("step_size") else said
 
-    def advance(self, trial: Trial, x: Array, **shared: int) -> Array:
+    def given(self, trial: Trial) -> dict[str, Any]:
+        """The parameters of a call."""
         mass = self.mass
         if mass is None:
             # The named rules other than HMC have no mass in them.
             massless = trial.traits.scheme in ("rwm", "mala")
             mass = 1.0 if massless else setups.mass(trial, self.target.dim)
-        given = {"steps": self.steps, "step_size": self.step_size, "mass": mass, **shared}
-        end: Array = trial.run(self.target, x, leapfrog_steps=self.leapfrog_steps, **given)
+        lengths = {"steps": self.steps, "leapfrog_steps": self.leapfrog_steps}
+        return {"step_size": self.step_size, "mass": mass, **lengths}
+
+    def advance(self, trial: Trial, x: Array, **shared: int) -> Array:
+        end: Array = trial.run(self.target, x, **self.given(trial) | shared)
         if not np.isfinite(end).all():  # no step size excuses it, so it fails any law at once
             trial.expect(equal(f"a position {self.where(trial)}", end, 0.0))
         return end

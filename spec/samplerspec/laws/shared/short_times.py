@@ -19,7 +19,15 @@ from samplerspec.evidence.observations import (
     mean,
     unrelated,
 )
+from samplerspec.laws.diagnosis.terms import slight_cause, small_step_cause
 from samplerspec.measure import setups
+from samplerspec.measure.exact import linear
+from samplerspec.measure.exact.verdicts import (
+    aimed,
+    exactly,
+    or_else_sampled,
+    threshold,
+)
 from samplerspec.measure.normality import standard_normal
 from samplerspec.measure.rates import ALLOWANCE, Langevin, Rates, later_lags
 from samplerspec.targets.product import Product, flat, ramp
@@ -35,10 +43,29 @@ def temperature(trial: Trial, tolerance: float, allowance: float) -> None:
     Why: this is the number that a sampler exists to get right. Short runs give the drift and the
     noise, and from them the stationary law, in a fraction of the work of waiting for it.
     Targets: a Gaussian of {setups.WIDE} dimensions, at a step too small for the scheme to matter.
-    Tolerance: {tolerance}, of which {allowance} is allowance. Both grow if the drift cannot be read
-    that precisely.
+    One dimension is read if it can be, which gives the bound or aims the sampling.
+    Tolerance: a reading's, and {tolerance} on what is sampled, of which {allowance} is allowance.
+    Both grow if the drift cannot be measured that precisely.
     """
     system = Langevin.warm(trial)
+    with or_else_sampled(trial):
+        ratios = linear.temperatures(system)
+        worst = float(ratios[np.argmax(abs(ratios - 1))])
+        if abs(worst - 1) <= threshold(trial):
+            trial.expect(exactly(trial, "kT over the kT asked for", worst, 1).bounding())
+            _sample_temperature(system, bounds=False)  # in case many dimensions differ from one
+            return
+        with aimed(trial, abs(worst - 1), "the temperature off"):
+            _sample_temperature(system)
+        if trial.failed:
+            trial.cause = small_step_cause(system)
+        return
+    _sample_temperature(system)
+
+
+def _sample_temperature(system: Langevin, bounds: bool = True) -> None:
+    trial = system.trial
+    tolerance, allowance = trial.tolerance, ALLOWANCE.value(trial.cost)
     rates, dim, kT = Rates(system), setups.wide(trial), system.kT
     drift = {term: ratio for term, (ratio, _) in rates.drift.items()}
     if not (weakest := min(drift.values())) > 0:
@@ -55,7 +82,7 @@ def temperature(trial: Trial, tolerance: float, allowance: float) -> None:
     def experiment(lags: tuple[int, int], chains: int) -> Iterator[Observation]:
         noise = rates.noise(chains, dim, lags)
         for key, gain in gains.items():
-            seen = mean(key, gain * noise, kT, *margins).bounding()
+            seen = mean(key, gain * noise, kT, *margins).bounding(bounds)
             yield seen.saying("runs at {key} = {measured}, but was asked for {expected}")
 
     # One step is enough to pass, and a later span must repeat an error: see Rates.noise.
@@ -155,21 +182,34 @@ def every_coordinate(
 @law(
     "scheme",
     cause="declared-scheme",
+    small=On(setups.correlated, 2),
     target=On(setups.correlated, ByCost(4, 32)),
     runs=((2, 0.9), (5, 0.3)),
     tolerance=Tolerance(1),
     on_mean=Tolerance(0.1),
 )
 def scheme(
-    trial: Trial, target: Product, runs: list[tuple[int, float]], tolerance: float, on_mean: float
+    trial: Trial,
+    small: Product,
+    target: Product,
+    runs: list[tuple[int, float]],
+    tolerance: float,
+    on_mean: float,
 ) -> None:
     """A declared scheme has that scheme's exact law after a few steps, large ones too.
 
     Why: a small step hides every error of order h, such as two updates in the wrong order.
-    Targets: {target}, from far out, at relative steps of {runs[0][1]} and {runs[1][1]}.
-    Tolerance: {tolerance} on the variance and mean. With `gradient_noise`, {on_mean} on the mean
-    alone.
+    With its random draws steered, a run is a linear map that can be read off.
+    Targets: {small}, at relative steps of {runs[0][1]} and {runs[1][1]}. If sampled, {target}, from
+    far out.
+    Tolerance: a reading's on the variance and mean, or {tolerance} if sampled. With
+    `gradient_noise` the mean alone is judged, to {on_mean} if sampled.
     """
+    with or_else_sampled(trial):
+        for steps, step in runs:
+            if not trial.failed:
+                _read_scheme(trial, small, trial.steps(steps), step)
+        return
     system = Langevin.warm(trial).with_general_mass(target.dim)
 
     def experiment(run: tuple[int, float], chains: int) -> Iterator[Observation]:
@@ -189,6 +229,20 @@ def scheme(
             yield from standard_normal(where, z, tolerance)
 
     trial.settle(trial.each(experiment, runs, target.dim))
+
+
+def _read_scheme(trial: Trial, target: Product, steps: int, step: float) -> None:
+    system, stiffness = Langevin.warm(trial).with_general_mass(target.dim), setups.stiffness(target)
+    step_size = step / system.fastest(target.curvature)
+    seen = linear.read_run(system, target, steps, step_size)
+    errors = seen.departures(system.step(trial.traits.scheme, stiffness, step_size).repeated(steps))
+    if trial.traits.gradient_noise:
+        del errors["variance"]
+    for term, error in errors.items():
+        key = f"the relative error in the {term} after {steps} steps of {step_size:.2g}"
+        trial.expect(exactly(trial, key, error, 0))
+    if trial.failed:
+        trial.cause = slight_cause(system, seen, stiffness, steps, step_size)
 
 
 @law(
@@ -254,11 +308,11 @@ def strong_force(
 
 
 LAWS = [
+    scheme,
     temperature,
     drift,
     diffusion,
     every_coordinate,
-    scheme,
     independent_coordinates,
     strong_force,
 ]

@@ -1,0 +1,155 @@
+"""Read the cause of a kernel's fault off its steered proposal and acceptance."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from samplerspec.checks.trial import Trial
+from samplerspec.errors import Unreadable
+from samplerspec.laws.diagnosis.calls import ignores_target
+from samplerspec.laws.diagnosis.factors import explains, factor, louder
+from samplerspec.laws.diagnosis.parameters import close
+from samplerspec.measure.exact.balance import Proposal
+from samplerspec.measure.exact.rules import affine_of, rule_of
+from samplerspec.measure.exact.verdicts import threshold
+from samplerspec.theory.linear import Transition, mass_matrix
+from samplerspec.theory.proposals import Rule
+
+_MOVES = 4  # two to find the weights of a log ratio's two terms, and two to check them
+_SLIGHT = 0.1  # no misuse of the mass changes a variance by so little
+
+
+def explain(trial: Trial, proposal: Proposal) -> str | None:
+    """The cause, for a kernel that has failed and whose reading is off. What is off is noted."""
+    if ignores_target(trial):
+        return "target-ignored"
+    try:
+        if trial.traits.scheme:
+            rule = rule_of(trial, proposal.kernel.setting, trial.traits.scheme)
+            if _departs(trial, proposal, rule):
+                return _of_proposal(trial, proposal, rule)
+        return _of_acceptance(trial, proposal)
+    except Unreadable:
+        return None
+
+
+def _law(rule: Rule, like: Proposal, force: float = 1.0) -> Transition:
+    grad = like.kernel.setting.target.grad
+    return affine_of(rule, lambda x: force * grad(x), like).transition
+
+
+def _departs(trial: Trial, proposal: Proposal, rule: Rule) -> bool:
+    errors = proposal.affine.departures(_law(rule, proposal))
+    return max(map(abs, errors.values())) > threshold(trial)
+
+
+def _of_proposal(trial: Trial, proposal: Proposal, rule: Rule) -> str | None:
+    seen, due, setting = proposal.affine.transition, _law(rule, proposal), proposal.kernel.setting
+    if proposal.affine.departures(due)["mean of the noise"] > threshold(trial):
+        return "noise-has-mean" if np.allclose(seen.matrix, due.matrix) else None
+    for cause, misuse in _misuses(rule, len(due.matrix)):
+        if explains(_law(misuse, proposal), seen, due):
+            return cause
+    variance = factor(partial(louder, due), seen)
+    if not (variance and close(variance, 1, _SLIGHT)) and np.any(rule.mass != 1):
+        unit = Proposal.read(trial, replace(setting, mass=1.0))
+        if not _departs(trial, unit, replace(rule, mass=1.0)):
+            return "mass-mishandled"
+    if variance and rule.scheme != "rwm":
+        return _of_noise(trial, rule, variance)
+    if force := factor(partial(_law, rule, proposal), seen):
+        trial.notes.append(f"the force in the proposal is {force:.5g} times what it should be")
+        return "force-sign" if force < 0 else "force-off-by-factor"
+    return _of_step(trial, proposal, rule)
+
+
+def _misuses(rule: Rule, dim: int) -> Iterator[tuple[str, Rule]]:
+    if rule.scheme == "rwm":
+        yield "variance-as-sd", replace(rule, step_size=rule.step_size**2)
+    if rule.scheme == "hmc":
+        yield "mass-ignored", replace(rule, mass=1.0)
+        yield "mass-inverted", replace(rule, mass=np.linalg.inv(mass_matrix(rule.mass, dim)))
+        for extra in (-1, 1):
+            yield "step-count", replace(rule, leapfrog_steps=rule.leapfrog_steps + extra)
+
+
+def _of_noise(trial: Trial, rule: Rule, variance: float) -> str:
+    drawn = "momenta have" if rule.scheme == "hmc" else "noise has"
+    trial.notes.append(f"the {drawn} {variance:.5g} times the variance that is due")
+    if rule.scheme == "hmc":
+        return "wrong-temperature"
+    if close(variance, 2 * rule.step_size, 1e-3):
+        return "variance-as-sd"
+    in_step = close(variance, rule.step_size, 1e-3)
+    return "noise-scales-with-step" if in_step else "noise-off-by-factor"
+
+
+def _of_step(trial: Trial, proposal: Proposal, rule: Rule) -> str | None:
+    """A second step size tells a factor from a step that is ignored or squared."""
+
+    def stretch(seen: Proposal) -> float | None:
+        h = seen.kernel.setting.step_size
+        law = seen.affine.transition
+        return factor(lambda times: _law(replace(rule, step_size=abs(times) * h), seen), law)
+
+    setting = proposal.kernel.setting
+    other = Proposal.read(trial, replace(setting, step_size=setting.step_size / 2))
+    if np.allclose(other.affine.transition.noise, proposal.affine.transition.noise):
+        return "step-ignored"
+    first, second = stretch(proposal), stretch(other)
+    if not (first and second and close(first, second, 1e-3)):
+        return None
+    trial.notes.append(f"it takes steps of {abs(first):.5g} times step_size")
+    return "step-off-by-factor"
+
+
+def _of_acceptance(trial: Trial, proposal: Proposal) -> str:
+    """The log ratio should weigh the fall in energy and the Hastings term by 1 each."""
+    affine, setting, within = proposal.affine, proposal.kernel.setting, threshold(trial)
+    walks = np.allclose(affine.pulls, np.eye(len(affine.pulls)), atol=within)
+    if walks and abs(affine.offset).max() > within:
+        trial.notes.append(f"the proposal is off centre by {abs(affine.offset).max():.3g}")
+        return "noise-has-mean"
+    energy, hastings = _weights(trial, proposal, walks)
+    if not trial.traits.scheme and np.any(setting.given(trial)["mass"] != 1):
+        slight = close(energy, 1, _SLIGHT) and close(hastings, 1, _SLIGHT)
+        if not slight and _balanced(trial, Proposal.read(trial, replace(setting, mass=1.0))):
+            return "mass-mishandled"
+    if close(energy, 1, within) and not close(hastings, 1, within):
+        for rule in _same_drift(trial, proposal):
+            if np.allclose(
+                louder(_law(rule, proposal), hastings).noise, affine.transition.noise, 1e-4
+            ):
+                return _of_noise(trial, rule, hastings)
+    if np.isfinite(energy):
+        term = "" if walks else f" and the Hastings term by {hastings:.5g}"
+        trial.notes.append(f"its log ratio weighs the fall in energy by {energy:.5g}{term}")
+    tempered = energy > 0 and close(hastings, 1, 10 * within) and not close(energy, 1, within)
+    return "wrong-temperature" if tempered else "accept-rule"
+
+
+def _weights(trial: Trial, proposal: Proposal, walks: bool) -> tuple[float, float]:
+    """Both are NaN if no two weights give the acceptances that are read."""
+    moves = proposal.fresh_moves(_MOVES)
+    found = proposal.kernel.log_acceptance(moves, guess=moves.log_ratio)
+    terms = np.column_stack([moves.fall] if walks else [moves.fall, moves.hastings])
+    weights, _, rank, _ = np.linalg.lstsq(terms, found, rcond=1e-3)
+    if rank < len(weights) or abs(terms @ weights - found).max() > threshold(trial):
+        return np.nan, np.nan
+    return float(weights[0]), 1.0 if walks else float(weights[1])
+
+
+def _balanced(trial: Trial, proposal: Proposal) -> bool:
+    return proposal.imbalance(_MOVES) <= threshold(trial)
+
+
+def _same_drift(trial: Trial, proposal: Proposal) -> Iterator[Rule]:
+    """The rules whose drift it has, in the usual conventions for MALA's step."""
+    setting = proposal.kernel.setting
+    h = setting.step_size
+    langevin = [Rule("mala", step) for step in (h, h / 2, h * h / 2)]
+    for rule in [*langevin, rule_of(trial, setting, "hmc")]:
+        if np.allclose(_law(rule, proposal).matrix, proposal.affine.pulls.T, atol=threshold(trial)):
+            yield rule

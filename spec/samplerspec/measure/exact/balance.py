@@ -1,0 +1,150 @@
+"""Detailed balance at single points, for a kernel whose proposal on a Gaussian is affine.
+
+The proposal's density is then known, and so is the ratio that the two acceptances must have.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.checks.data import Budget, ByCost
+from samplerspec.checks.trial import Trial
+from samplerspec.errors import Unreadable
+from samplerspec.evidence.observations import Observation, share
+from samplerspec.measure.exact.affine import FAR, Affine
+from samplerspec.measure.exact.kernel import CERTAIN, Kernel, Moves
+from samplerspec.measure.step_search import Setting
+from samplerspec.theory.proposals import half_square
+
+CANDIDATES = 8
+"""Moves drawn for each that is wanted, since some are too rare."""
+
+_LEAST_RISE = 0.5  # in energy, of some move: smaller ones would say little of the temperature
+_LEAST_KICK = 1e-3  # in any direction, below which the way back is lost in rounding
+_NEEDED = 2500  # over the imbalance: chain-steps in which a twin tells it from none, with room
+_MOST = ByCost(2_500_000, 250_000)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A kernel on a Gaussian, with the map from a start and its draws to what it proposes."""
+
+    kernel: Kernel
+    centre: float
+    affine: Affine
+
+    @classmethod
+    def read(cls, trial: Trial, setting: Setting) -> "Proposal":
+        kernel, dim = Kernel.find(trial, setting), setting.target.dim
+        centre = float(getattr(setting.target, "centre"))  # noqa: B009
+
+        def move(offsets: Array, z: Array) -> Array:
+            return kernel.propose(centre + offsets, z) - centre
+
+        proposal = cls(kernel, centre, Affine.read(move, dim, dim, 1 if kernel.gaussian else 0.4))
+        if kernel.gaussian:
+            proposal._require_straight_tails()
+        else:
+            proposal._require_symmetric()
+        return proposal
+
+    def _require_straight_tails(self) -> None:
+        x = self.kernel.setting.target.draw(self.kernel.steered.trial.rng, 2)
+        z = np.zeros(x.shape)
+        z[0, 0], z[1, -1] = FAR, -FAR
+        self.kernel.accepts(self.moves(x, z), np.full(2, CERTAIN))
+
+    def _require_symmetric(self) -> None:
+        """Otherwise a few moves at the edge of a box have no way back, and no point shows it."""
+        drift = np.append(self.affine.pulls - np.eye(len(self.affine.pulls)), self.affine.offset)
+        if abs(drift).max() > self.kernel.steered.precision:
+            raise Unreadable("its uniform proposal is off centre")
+
+    def __call__(self, x: Array, z: Array) -> Array:
+        return self.centre + self.affine(x - self.centre, z)
+
+    @cached_property
+    def _unkick(self) -> Array:
+        try:
+            inverse = np.linalg.inv(self.affine.kicks)
+        except np.linalg.LinAlgError:
+            inverse = np.array(np.inf)
+        if not abs(inverse).max() < 1 / _LEAST_KICK:
+            raise Unreadable("its proposal hardly moves in some direction")
+        return inverse
+
+    def way_back(self, x: Array, y: Array) -> Array:
+        """The draws that propose x from y."""
+        return np.asarray((x - self(y, np.zeros(y.shape))) @ self._unkick)
+
+    def moves(self, x: Array, z: Array) -> Moves:
+        y, energy = self(x, z), self.kernel.setting.target.energy
+        hastings = half_square(z) - half_square(self.way_back(x, y))
+        return Moves(x, z, y, energy(x) - energy(y), hastings * self.kernel.gaussian)
+
+    def fresh_moves(self, count: int) -> Moves:
+        """Likely moves from exact draws, each in the direction in which it may be rejected."""
+        rng, drawn = self.kernel.steered.trial.rng, CANDIDATES * count
+        x = self.kernel.setting.target.draw(rng, drawn)
+        both = self.there_and_back(self.moves(x, self.kernel.draw(drawn)).likely(count))
+        return both.of(np.argsort(both.log_ratio)[:count])
+
+    def there_and_back(self, moves: Moves) -> Moves:
+        """The moves, followed by their reverses."""
+        back = Moves(
+            moves.y, self.way_back(moves.x, moves.y), moves.x, -moves.fall, -moves.hastings
+        )
+        return Moves(*map(np.concatenate, zip(moves, back, strict=True)))
+
+    def imbalance(self, count: int) -> float:
+        """The largest error in the log of flow there over flow back, among that many moves."""
+        moves = self.fresh_moves(count)
+        if abs(moves.fall).max() < _LEAST_RISE:
+            raise Unreadable("its moves hardly change the energy")
+        both = self.there_and_back(moves)
+        found = self.kernel.log_acceptance(both, guess=np.minimum(both.log_ratio, 0))
+        there, back = np.split(found, 2)
+        return float(abs(moves.relative(there - back - moves.log_ratio)).max())
+
+
+def expect_like_twin(trial: Trial, proposal: Proposal, imbalance: float) -> None:
+    """An ordinary test of invariance, made sharp by an exact twin that uses the same draws.
+
+    The twin is Metropolis–Hastings with the proposal that was read, so its ends have the target's
+    law whatever the reading was worth. If the sampler's have it too, then of the pairs that end on
+    opposite sides of any divide, half have the sampler above: McNemar's test. A fault of size δ
+    parts a share δ of the pairs, mostly one way, and so shows in 1/δ steps and not 1/δ².
+    """
+    kernel, needed = proposal.kernel, _NEEDED / imbalance
+    steered, target, where = kernel.steered, kernel.setting.target, kernel.setting.where(trial)
+    if needed > _MOST.value(trial.cost) or not kernel.plain or steered.alone:
+        return
+
+    def sides(x: Array) -> dict[str, Array]:
+        z = target.scores(x)
+        return {
+            "further out": 2 * half_square(z) > target.dim,
+            "further to the right": z @ np.ones(target.dim) > 0,
+            "nearer to the diagonal": z[:, 0] * z[:, -1] > 0,
+        }
+
+    def experiment(chains: int) -> Iterator[Observation]:
+        x = target.draw(trial.rng, chains)
+        end, draws = steered.run(x)
+        z, log_u = kernel.parts(draws)
+        moves = proposal.moves(x, z)
+        twin = np.where((log_u < moves.log_ratio)[:, None], moves.y, x)
+        apart = ~steered.same(end, twin)
+        for (side, own), other in zip(
+            sides(end[apart]).items(), sides(twin[apart]).values(), strict=True
+        ):
+            key = f"the share of differences from an exact twin in which it ends {side} {where}"
+            yield share(key, own[own != other], 0.5, tolerance=0.05)
+
+    with suppress(Unreadable):
+        trial.measure(experiment, target.dim, Budget(first=ByCost(2048, 256), most=needed))
+    trial.ledger.excuse(list(trial.ledger.tallies))  # it bounds nothing, and so can only fail

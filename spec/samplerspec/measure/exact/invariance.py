@@ -1,0 +1,89 @@
+"""Whether a kernel keeps a Gaussian, read in whichever way its draws allow."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from samplerspec.checks.trial import Trial
+from samplerspec.errors import Unreadable
+from samplerspec.measure import setups
+from samplerspec.measure.exact.balance import Proposal
+from samplerspec.measure.exact.kernel import require_repeated
+from samplerspec.measure.exact.orbits import Orbits
+from samplerspec.measure.exact.verdicts import threshold
+from samplerspec.measure.steering.steered import NotSteered
+from samplerspec.measure.step_search import Setting
+
+MOVES = 12
+"""At which balance is read, on each target."""
+
+TREES = 3
+"""Starts from which every branch of NUTS is followed, on each target."""
+
+
+class Imbalance(NamedTuple):
+    """The largest error that was read, as one in temperature, and the proposal that had it."""
+
+    error: float
+    proposal: Proposal | None = None
+
+
+def first_setting(trial: Trial) -> Setting:
+    """A step as long as the target is wide, which changes the energy enough to show a fault."""
+    return Setting(setups.oblong(trial.dim(3)), 0.7, leapfrog_steps=2)
+
+
+def shallow_trees(trial: Trial) -> Setting:
+    """A step at which NUTS turns within two or three doublings."""
+    return Setting(setups.oblong(trial.dim(2)), 0.95)
+
+
+def imbalance(trial: Trial) -> Imbalance:
+    """A reading that speaks for the whole kernel, or else a partial one that shows an error."""
+    try:
+        return _of_trees(trial) if trial.traits.scheme == "nuts" else _of_proposals(trial)
+    except NotSteered:
+        raise
+    except Unreadable:
+        for partial_reading in (_in_one_dimension, _of_one_tree):
+            with suppress(Unreadable):
+                if (found := partial_reading(trial)).error > threshold(trial):
+                    return found
+        raise
+
+
+def _of_proposals(trial: Trial) -> Imbalance:
+    wide = setups.plain(setups.wide(trial))
+    settings = [first_setting(trial), Setting(wide, setups.walking_step(wide.dim))]
+    errors = []
+    for setting in settings:
+        proposal = Proposal.read(trial, setting)
+        errors.append(proposal.imbalance(MOVES))
+        if errors[-1] > threshold(trial):
+            return Imbalance(errors[-1], proposal)
+        if not proposal.kernel.plain:
+            raise Unreadable("a step draws more numbers than one proposal needs")
+        require_repeated(proposal.kernel.steered, setting)
+    return Imbalance(max(errors))
+
+
+def _of_trees(trial: Trial) -> Imbalance:
+    orbits = Orbits(trial, shallow_trees(trial))
+    error = orbits.imbalance(TREES)
+    if error <= threshold(trial):
+        require_repeated(orbits.steered, orbits.setting)
+    return Imbalance(error)
+
+
+def _in_one_dimension(trial: Trial) -> Imbalance:
+    """There a sweep over the coordinates is a single proposal."""
+    line = replace(first_setting(trial), target=setups.plain(trial.dim(1)), step_size=0.9)
+    proposal = Proposal.read(trial, line)
+    return Imbalance(proposal.imbalance(MOVES), proposal)
+
+
+def _of_one_tree(trial: Trial) -> Imbalance:
+    orbits = Orbits(trial, shallow_trees(trial))
+    if orbits.miss > threshold(trial):
+        raise Unreadable("it does not pick a point of a leapfrog orbit")
+    return Imbalance(orbits.imbalance(TREES))

@@ -1,0 +1,84 @@
+"""The random numbers of one call: noted as they are drawn, and swapped for given ones."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from samplerspec.arrays import Array
+
+Law = Literal["normals", "uniforms"]
+
+
+class Draws(NamedTuple):
+    """Each chain's standard normals and uniforms, in the order drawn. NaN stands for no draw."""
+
+    normals: Array
+    uniforms: Array
+
+    def of(self, chains: Any) -> "Draws":
+        """Those of some chains, which are picked as an array's rows are."""
+        return Draws(self.normals[chains], self.uniforms[chains])
+
+    @classmethod
+    def stacked(cls, parts: list["Draws"]) -> "Draws":
+        """The chains of several calls, which need not have drawn equally many."""
+
+        def stack(blocks: tuple[Array, ...]) -> Array:
+            rows = np.full((sum(map(len, blocks)), max(b.shape[1] for b in blocks)), np.nan)
+            first = 0
+            for block in blocks:
+                rows[first : first + len(block), : block.shape[1]] = block
+                first += len(block)
+            return rows
+
+        return parts[0] if len(parts) == 1 else cls(*map(stack, zip(*parts, strict=True)))
+
+
+class Tape:
+    """A library draws as usual, and gets the next `given` numbers for as long as those last.
+
+    If `states` is a list, the state from which each draw set out is added to it.
+    """
+
+    def __init__(self, chains: int, given: Draws | None, states: list[bytes] | None) -> None:
+        self.chains, self.given, self.states = chains, given, states
+        self.by_chain = True  # until a draw has no row for each chain
+        self._blocks: dict[Law, list[Array]] = {"normals": [], "uniforms": []}
+        self._counts = dict.fromkeys(self._blocks, 0)
+
+    @property
+    def drawn(self) -> Draws:
+        """What the generators gave, before any swap."""
+        none = np.empty((self.chains, 0))
+        return Draws(*(np.hstack([none, *blocks]) for blocks in self._blocks.values()))
+
+    def watch(self, draw: Callable[[], Any], state: Callable[[], bytes]) -> Any:
+        """Make a real draw."""
+        if self.states is None:
+            return draw()
+        before, drawn = state(), draw()
+        if state() != before:  # some draws come from a buffer
+            self.states.append(before)
+        return drawn
+
+    def swap(self, law: Law, real: Any) -> Any:
+        """Note real draws, and return an array to stand in for them, or None if they stand."""
+        real = np.asarray(real)
+        if real.size == 0:
+            return None
+        if self.chains > 1 and real.shape[:1] != (self.chains,):
+            self.by_chain = False
+            return None
+        block, first = real.astype(float).reshape(self.chains, -1), self._counts[law]
+        self._blocks[law].append(block)
+        self._counts[law] += block.shape[1]
+        if self.given is None:
+            return None
+        given = getattr(self.given, law)[:, first : self._counts[law]]
+        return np.hstack([given, block[:, given.shape[1] :]]).reshape(real.shape)
+
+
+IN_FORCE: ContextVar[Tape | None] = ContextVar("tape", default=None)
+"""Other threads have none, and nor has a generator that outlives its call: they draw as usual."""
