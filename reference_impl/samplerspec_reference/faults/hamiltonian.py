@@ -7,7 +7,7 @@ import numpy as np
 
 from samplerspec_reference.faults.integrator import State, diagonal_only, velocity, verlet
 from samplerspec_reference.faults.metropolis import WRONG_RULE
-from samplerspec_reference.faults.twin import Change, Twin, fixed, inverted
+from samplerspec_reference.faults.twin import SLIGHT, Change, Twin, fixed, inverted
 from samplerspec_reference.integrators import euler
 from samplerspec_reference.metropolis import accept
 from samplerspec_reference.types import Array, Target
@@ -77,6 +77,10 @@ FAULTS = [
     dense.fault("off_diagonals_dropped", *WRONG_MASS, root=lambda m: square_root(diagonal_only(m))),
     # NumPyro, which divides a fixed trajectory length by the number of steps
     declared.fault("step_ignored", "step-ignored", "declared-scheme", step_size=fixed(0.4 * np.pi)),
+    declared.fault("slightly_hot_momenta", "wrong-temperature", root=lambda m: (SLIGHT * m) ** 0.5),
+    declared.fault(
+        "last_kick_slightly_long", *WRONG_RULE, integrate=partial(verlet, last_kick=SLIGHT / 2)
+    ),
     declared.fault("mass_ignored", "mass-ignored", "declared-scheme", mass=fixed(1.0)),
     declared.fault("mass_inverted", "mass-inverted", "declared-scheme", mass=inverted),
     declared.fault(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from samplerspec_reference.faults import noise as streams
-from samplerspec_reference.faults.twin import Leak, Twin, eight_bits, fixed, times
+from samplerspec_reference.faults.twin import SLIGHT, Leak, Twin, eight_bits, fixed, times
 from samplerspec_reference.metropolis import accept, half_square
 from samplerspec_reference.types import Array, Target
 
@@ -169,6 +169,10 @@ FAULTS = [
     declared_rwm.fault(
         "variance_as_sd", "variance-as-sd", "declared-scheme", step_size=lambda h: h**2
     ),
+    declared_rwm.fault(
+        "slightly_hot", *WRONG_RULE, accepts=lambda log_u, fall: log_u < fall / SLIGHT
+    ),
+    declared_rwm.fault("slightly_off_centre", "noise-has-mean", noise=streams.shifted(SLIGHT - 1)),
     # PyMC's element-wise Metropolis
     by_coordinate.fault("stale_baseline", *WRONG_RULE, stale=True),
     by_coordinate.boast("as_reversible", "not-reversible", reversible=True),
@@ -184,4 +188,8 @@ FAULTS = [
     declared_mala.fault(
         "step_halved", "step-off-by-factor", "declared-scheme", step_size=times(0.5)
     ),
+    declared_mala.fault(
+        "hastings_slightly_short", "accept-rule", log_ratio=lambda fall, back: fall + back / SLIGHT
+    ),
+    declared_mala.fault("slightly_wide_noise", "noise-off-by-factor", variance=SLIGHT),
 ]

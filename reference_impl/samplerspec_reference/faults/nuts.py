@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from samplerspec_reference.faults.metropolis import WRONG_RULE
-from samplerspec_reference.faults.twin import Change, Twin, same
+from samplerspec_reference.faults.twin import SLIGHT, Change, Twin, same, times
 from samplerspec_reference.integrators import leapfrog
 from samplerspec_reference.metropolis import accept, half_square
 from samplerspec_reference.types import Array, Target
@@ -80,10 +80,13 @@ def no_u_turn(
 
 
 twin = Twin("mcmc", "no_u_turn", no_u_turn)
+declared = Twin("mcmc", "declared_no_u_turn", no_u_turn, scheme="nuts")
 
 FAULTS = [
     # Stan 2.10
     twin.fault("two_chances", *WRONG_RULE, "not-reversible", chance=lambda a: 1 - (1 - a) ** 2),
     # Stan 2.10 to 2.13
     twin.fault("tests_one_point_early", *WRONG_RULE, "not-reversible", early=True),
+    declared.fault("slightly_eager", "accept-rule", chance=lambda a: a ** (1 / SLIGHT)),
+    declared.fault("step_slightly_long", "declared-scheme", step_size=times(SLIGHT)),
 ]

@@ -5,6 +5,7 @@ from itertools import islice
 
 from samplerspec_reference.faults import noise as streams
 from samplerspec_reference.faults.twin import (
+    SLIGHT,
     WRONG_HEAT,
     Change,
     Twin,
@@ -46,6 +47,7 @@ def in_half_steps(target: Target, x: Array, *, steps: int, seed: int, step_size:
 
 
 twin = Twin("overdamped", "brownian", brownian)
+declared = Twin("overdamped", "declared_brownian", brownian, scheme="euler-maruyama")
 
 FAULTS = [
     # Edward's SGLD
@@ -102,6 +104,8 @@ FAULTS = [
     twin.fault("seed_of_six_digits", "shared-noise", seed=lambda seed: seed % 10**6),
     twin.fault("noise_runs_out", "late-change", "no-noise", noise=streams.runs_out(1500)),
     twin.fault("gradient_clipped", "gradient-clipped", force=lambda slope: slope.clip(-100, 100)),
+    declared.fault("slightly_hot", *WRONG_HEAT, kT=times(SLIGHT)),
+    declared.fault("force_slightly_strong", "force-off-by-factor", force=times(SLIGHT)),
     twin.boast("as_second_order", "declared-order", order=2),
     twin.replaced("half_steps_as_euler", in_half_steps, "declared-scheme", scheme="euler-maruyama"),
 ]

@@ -85,4 +85,7 @@ def one_fewer(count: int) -> int:
     return count - 1
 
 
+SLIGHT = 1.002
+"""A factor that only an exact reading of a declared scheme can show."""
+
 WRONG_HEAT = ("wrong-temperature", "noise-off-by-factor")

@@ -6,6 +6,7 @@ from math import exp
 from samplerspec_reference.faults import noise as streams
 from samplerspec_reference.faults.integrator import State
 from samplerspec_reference.faults.twin import (
+    SLIGHT,
     WRONG_HEAT,
     Change,
     Leak,
@@ -118,6 +119,8 @@ FAULTS = [
     split.fault("noise_runs_out", "late-change", "no-noise", noise=streams.runs_out(8192)),
     split.fault("gradient_clipped", "gradient-clipped", force=lambda slope: slope.clip(-1e4, 1e4)),
     split.fault("keeps_last_momentum", "state-leaks", leak=Leak()),
+    baoab.fault("slightly_hot", *WRONG_HEAT, kT=times(SLIGHT)),
+    baoab.fault("step_slightly_long", "step-off-by-factor", step_size=times(SLIGHT)),
     baoab.fault("is_obabo", "declared-scheme", word="OBABO"),
     baoab.fault("is_aboba", "declared-scheme", word="ABOBA"),
     euler.fault("hot", *WRONG_HEAT, kT=times(1.02)),

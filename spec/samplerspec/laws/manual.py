@@ -38,7 +38,7 @@ sampler also gets are in [the specification](specification.md).
 - A **relative step** is the step size times the fastest rate in the motion. The order is 1 unless
   one is declared.
 - A **reading** has no sampling error. It is made where the adapter's random draws can be
-  [steered](steering.md), and is sure to see an error of {_DOUBLE}, or {_SINGLE} in single precision.
+  [steered](steering.md), and is sure to see an error of {_DOUBLE} ({_SINGLE} in single precision).
   An **aimed** test has a tolerance up to {SHARPEST} times tighter.
 - **Normal scores** are draws mapped to what should be independent standard normals."""
 

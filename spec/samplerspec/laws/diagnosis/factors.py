@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.checks.wording import percent
 from samplerspec.theory.linear import Transition
 
 _UNEXPLAINED = 0.05  # of the discrepancy: what an explanation may leave
@@ -40,3 +41,10 @@ def factor(predict: Callable[[float], Transition], seen: Transition) -> float | 
 def louder(law: Transition, variance: float) -> Transition:
     """The same drift, with the noise's variance times a factor."""
     return Transition(law.matrix, variance * law.noise)
+
+
+def off_by(times: float) -> str:
+    """A factor in words."""
+    if abs(times - 1) > 0.25:
+        return f"{times:.3g} times what it should be"
+    return f"{percent(abs(times - 1))} too {'large' if times > 1 else 'small'}"

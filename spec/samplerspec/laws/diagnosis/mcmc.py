@@ -6,9 +6,14 @@ from functools import partial
 import numpy as np
 
 from samplerspec.checks.trial import Trial
+from samplerspec.errors import Unreadable
+from samplerspec.laws.diagnosis.proposals import explain
 from samplerspec.measure import setups
+from samplerspec.measure.exact.invariance import imbalance
+from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.invariance import expect_kept, many
 from samplerspec.measure.mixing import expect_mixing
+from samplerspec.measure.steering.steered import Reused
 from samplerspec.measure.step_search import Setting, forgetful, pilot_chains, rank
 
 _SWING = 0.05  # in the acceptance of 1,024 chains, which by chance is at most 0.016
@@ -16,6 +21,20 @@ _STRAIGHT = 0.99  # the cosine between one step and three, which fresh noise put
 
 
 def diagnose(trial: Trial) -> str | None:
+    return _from_reading(trial) or _from_sampling(trial)
+
+
+def _from_reading(trial: Trial) -> str | None:
+    try:
+        error, proposal = imbalance(trial)
+    except Reused:
+        return "shared-noise"
+    except Unreadable:
+        return None
+    return explain(trial, proposal) if proposal and error > threshold(trial) else None
+
+
+def _from_sampling(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(3))
     chains = 4 * pilot_chains(trial, target.dim)
     _, best = rank(trial, target)[0]

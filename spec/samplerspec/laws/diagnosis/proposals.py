@@ -9,7 +9,7 @@ import numpy as np
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.laws.diagnosis.calls import ignores_target
-from samplerspec.laws.diagnosis.factors import explains, factor, louder
+from samplerspec.laws.diagnosis.factors import explains, factor, louder, off_by
 from samplerspec.laws.diagnosis.parameters import close
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.rules import affine_of, rule_of
@@ -49,20 +49,38 @@ def _of_proposal(trial: Trial, proposal: Proposal, rule: Rule) -> str | None:
     seen, due, setting = proposal.affine.transition, _law(rule, proposal), proposal.kernel.setting
     if proposal.affine.departures(due)["mean of the noise"] > threshold(trial):
         return "noise-has-mean" if np.allclose(seen.matrix, due.matrix) else None
+    variance = factor(partial(louder, due), seen)
+    if variance and close(variance, 1, _SLIGHT) and rule.scheme != "rwm":
+        return _of_noise(trial, rule, variance)
+    halved = Proposal.read(trial, replace(setting, step_size=setting.step_size / 2))
+    if np.allclose(halved.affine.transition.noise, seen.noise):
+        return "step-ignored"
     for cause, misuse in _misuses(rule, len(due.matrix)):
         if explains(_law(misuse, proposal), seen, due):
             return cause
-    variance = factor(partial(louder, due), seen)
-    if not (variance and close(variance, 1, _SLIGHT)) and np.any(rule.mass != 1):
+    if np.any(rule.mass != 1):
         unit = Proposal.read(trial, replace(setting, mass=1.0))
         if not _departs(trial, unit, replace(rule, mass=1.0)):
             return "mass-mishandled"
     if variance and rule.scheme != "rwm":
         return _of_noise(trial, rule, variance)
     if force := factor(partial(_law, rule, proposal), seen):
-        trial.notes.append(f"the force in the proposal is {force:.5g} times what it should be")
+        trial.notes.append(f"the force in the proposal is {off_by(force)}")
         return "force-sign" if force < 0 else "force-off-by-factor"
-    return _of_step(trial, proposal, rule)
+    first, second = _stretch(rule, proposal), _stretch(rule, halved)
+    if first and second and close(first, second, 1e-3):
+        trial.notes.append(f"the step is {off_by(first)}")
+        return "step-off-by-factor"
+    return None
+
+
+def _stretch(rule: Rule, seen: Proposal) -> float | None:
+    """The factor on the step with which the rule would propose what was seen."""
+
+    def law(times: float) -> Transition:
+        return _law(replace(rule, step_size=abs(times) * seen.kernel.setting.step_size), seen)
+
+    return abs(factor(law, seen.affine.transition) or 0) or None
 
 
 def _misuses(rule: Rule, dim: int) -> Iterator[tuple[str, Rule]]:
@@ -76,33 +94,14 @@ def _misuses(rule: Rule, dim: int) -> Iterator[tuple[str, Rule]]:
 
 
 def _of_noise(trial: Trial, rule: Rule, variance: float) -> str:
-    drawn = "momenta have" if rule.scheme == "hmc" else "noise has"
-    trial.notes.append(f"the {drawn} {variance:.5g} times the variance that is due")
+    drawn = "momenta" if rule.scheme == "hmc" else "noise"
+    trial.notes.append(f"the variance of the {drawn} is {off_by(variance)}")
     if rule.scheme == "hmc":
         return "wrong-temperature"
     if close(variance, 2 * rule.step_size, 1e-3):
         return "variance-as-sd"
     in_step = close(variance, rule.step_size, 1e-3)
     return "noise-scales-with-step" if in_step else "noise-off-by-factor"
-
-
-def _of_step(trial: Trial, proposal: Proposal, rule: Rule) -> str | None:
-    """A second step size tells a factor from a step that is ignored or squared."""
-
-    def stretch(seen: Proposal) -> float | None:
-        h = seen.kernel.setting.step_size
-        law = seen.affine.transition
-        return factor(lambda times: _law(replace(rule, step_size=abs(times) * h), seen), law)
-
-    setting = proposal.kernel.setting
-    other = Proposal.read(trial, replace(setting, step_size=setting.step_size / 2))
-    if np.allclose(other.affine.transition.noise, proposal.affine.transition.noise):
-        return "step-ignored"
-    first, second = stretch(proposal), stretch(other)
-    if not (first and second and close(first, second, 1e-3)):
-        return None
-    trial.notes.append(f"it takes steps of {abs(first):.5g} times step_size")
-    return "step-off-by-factor"
 
 
 def _of_acceptance(trial: Trial, proposal: Proposal) -> str:
@@ -134,6 +133,8 @@ def _weights(trial: Trial, proposal: Proposal, walks: bool) -> tuple[float, floa
     """Both are NaN if no two weights give the acceptances that are read."""
     moves = proposal.fresh_moves(_MOVES)
     found = proposal.kernel.log_acceptance(moves, guess=moves.log_ratio)
+    if not trial.traits.scheme:  # or its law has asked already
+        proposal.kernel.require_one_interval(moves.of([-1]), found[-1])
     terms = np.column_stack([moves.fall] if walks else [moves.fall, moves.hastings])
     weights, _, rank, _ = np.linalg.lstsq(terms, found, rcond=1e-3)
     if rank < len(weights) or abs(terms @ weights - found).max() > threshold(trial):

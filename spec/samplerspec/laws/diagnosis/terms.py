@@ -6,7 +6,7 @@ from functools import partial
 
 from samplerspec.arrays import Array
 from samplerspec.errors import Unreadable
-from samplerspec.laws.diagnosis.factors import factor, louder
+from samplerspec.laws.diagnosis.factors import factor, louder, off_by
 from samplerspec.laws.diagnosis.parameters import close
 from samplerspec.measure import setups
 from samplerspec.measure.exact import linear
@@ -43,7 +43,7 @@ def slight_cause(
     for cause, term, predict in terms:
         times = factor(predict, seen.transition)
         if times and close(times, 1, _SLIGHT):
-            trial.notes.append(f"{term} is {times:.5g} times what it should be")
+            trial.notes.append(f"{term} is {off_by(times)}")
             return cause
     return None
 
@@ -51,7 +51,7 @@ def slight_cause(
 def small_step_cause(system: Langevin) -> str | None:
     """The same from a run of its own, at a step so small that no scheme need be known."""
     target = setups.plain(system.trial.dim(1))
-    step_size = linear.small_step(system, target)
+    step_size = linear.small_step(system, target) / 10  # since nothing is extrapolated away
     try:
         seen = linear.read_run(system, target, _STEPS, step_size)
     except Unreadable:

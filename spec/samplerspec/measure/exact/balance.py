@@ -3,18 +3,14 @@
 The proposal's density is then known, and so is the ratio that the two acceptances must have.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.checks.data import Budget, ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
-from samplerspec.evidence.observations import Observation, share
 from samplerspec.measure.exact.affine import FAR, Affine
 from samplerspec.measure.exact.kernel import CERTAIN, Kernel, Moves
 from samplerspec.measure.step_search import Setting
@@ -25,8 +21,6 @@ CANDIDATES = 8
 
 _LEAST_RISE = 0.5  # in energy, of some move: smaller ones would say little of the temperature
 _LEAST_KICK = 1e-3  # in any direction, below which the way back is lost in rounding
-_NEEDED = 2500  # over the imbalance: chain-steps in which a twin tells it from none, with room
-_MOST = ByCost(2_500_000, 250_000)
 
 
 @dataclass(frozen=True)
@@ -86,11 +80,14 @@ class Proposal:
         hastings = half_square(z) - half_square(self.way_back(x, y))
         return Moves(x, z, y, energy(x) - energy(y), hastings * self.kernel.gaussian)
 
-    def fresh_moves(self, count: int) -> Moves:
-        """Likely moves from exact draws, each in the direction in which it may be rejected."""
+    def fresh_moves(self, count: int, reach: float = 1.0) -> Moves:
+        """Likely moves from exact draws, each in the direction in which it may be rejected.
+
+        A `reach` above 1 makes them longer by that factor, and lets them be so much rarer.
+        """
         rng, drawn = self.kernel.steered.trial.rng, CANDIDATES * count
-        x = self.kernel.setting.target.draw(rng, drawn)
-        both = self.there_and_back(self.moves(x, self.kernel.draw(drawn)).likely(count))
+        x, z = self.kernel.setting.target.draw(rng, drawn), reach * self.kernel.draw(drawn)
+        both = self.there_and_back(self.moves(x, z).likely(count, reach))
         return both.of(np.argsort(both.log_ratio)[:count])
 
     def there_and_back(self, moves: Moves) -> Moves:
@@ -100,51 +97,12 @@ class Proposal:
         )
         return Moves(*map(np.concatenate, zip(moves, back, strict=True)))
 
-    def imbalance(self, count: int) -> float:
+    def imbalance(self, count: int, reach: float = 1.0) -> float:
         """The largest error in the log of flow there over flow back, among that many moves."""
-        moves = self.fresh_moves(count)
+        moves = self.fresh_moves(count, reach)
         if abs(moves.fall).max() < _LEAST_RISE:
             raise Unreadable("its moves hardly change the energy")
         both = self.there_and_back(moves)
         found = self.kernel.log_acceptance(both, guess=np.minimum(both.log_ratio, 0))
         there, back = np.split(found, 2)
         return float(abs(moves.relative(there - back - moves.log_ratio)).max())
-
-
-def expect_like_twin(trial: Trial, proposal: Proposal, imbalance: float) -> None:
-    """An ordinary test of invariance, made sharp by an exact twin that uses the same draws.
-
-    The twin is Metropolis–Hastings with the proposal that was read, so its ends have the target's
-    law whatever the reading was worth. If the sampler's have it too, then of the pairs that end on
-    opposite sides of any divide, half have the sampler above: McNemar's test. A fault of size δ
-    parts a share δ of the pairs, mostly one way, and so shows in 1/δ steps and not 1/δ².
-    """
-    kernel, needed = proposal.kernel, _NEEDED / imbalance
-    steered, target, where = kernel.steered, kernel.setting.target, kernel.setting.where(trial)
-    if needed > _MOST.value(trial.cost) or not kernel.plain or steered.alone:
-        return
-
-    def sides(x: Array) -> dict[str, Array]:
-        z = target.scores(x)
-        return {
-            "further out": 2 * half_square(z) > target.dim,
-            "further to the right": z @ np.ones(target.dim) > 0,
-            "nearer to the diagonal": z[:, 0] * z[:, -1] > 0,
-        }
-
-    def experiment(chains: int) -> Iterator[Observation]:
-        x = target.draw(trial.rng, chains)
-        end, draws = steered.run(x)
-        z, log_u = kernel.parts(draws)
-        moves = proposal.moves(x, z)
-        twin = np.where((log_u < moves.log_ratio)[:, None], moves.y, x)
-        apart = ~steered.same(end, twin)
-        for (side, own), other in zip(
-            sides(end[apart]).items(), sides(twin[apart]).values(), strict=True
-        ):
-            key = f"the share of differences from an exact twin in which it ends {side} {where}"
-            yield share(key, own[own != other], 0.5, tolerance=0.05)
-
-    with suppress(Unreadable):
-        trial.measure(experiment, target.dim, Budget(first=ByCost(2048, 256), most=needed))
-    trial.ledger.excuse(list(trial.ledger.tallies))  # it bounds nothing, and so can only fail

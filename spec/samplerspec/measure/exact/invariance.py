@@ -20,6 +20,9 @@ MOVES = 12
 TREES = 3
 """Starts from which every branch of NUTS is followed, on each target."""
 
+_FAR_REACH = 1.7  # of moves whose chances go down to 10⁻⁶, where a floor on them would show
+_QUICK_DIM = 128  # impulses cost the square of the dimension, and a quick run would feel it
+
 
 class Imbalance(NamedTuple):
     """The largest error that was read, as one in temperature, and the proposal that had it."""
@@ -53,12 +56,14 @@ def imbalance(trial: Trial) -> Imbalance:
 
 
 def _of_proposals(trial: Trial) -> Imbalance:
-    wide = setups.plain(setups.wide(trial))
-    settings = [first_setting(trial), Setting(wide, setups.walking_step(wide.dim))]
+    dim = setups.wide(trial)
+    wide = setups.plain(trial.dim(min(dim, _QUICK_DIM)) if trial.profile == "quick" else dim)
     errors = []
-    for setting in settings:
+    for setting in first_setting(trial), Setting(wide, setups.walking_step(wide.dim)):
         proposal = Proposal.read(trial, setting)
         errors.append(proposal.imbalance(MOVES))
+        if errors[-1] <= threshold(trial) and setting.target != wide and proposal.kernel.gaussian:
+            errors.append(proposal.imbalance(2 * MOVES, _FAR_REACH))
         if errors[-1] > threshold(trial):
             return Imbalance(errors[-1], proposal)
         if not proposal.kernel.plain:

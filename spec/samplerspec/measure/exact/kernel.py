@@ -38,9 +38,9 @@ class Moves(NamedTuple):
     def log_ratio(self) -> Array:
         return np.asarray(self.fall + self.hastings)
 
-    def likely(self, count: int) -> "Moves":
+    def likely(self, count: int, reach: float = 1.0) -> "Moves":
         """The first `count` that are neither too rare nor too sure, either way."""
-        kept = np.flatnonzero(abs(self.log_ratio) < _LIKELY)[:count]
+        kept = np.flatnonzero(abs(self.log_ratio) < _LIKELY * reach**2)[:count]
         if len(kept) < count:
             raise Unreadable("it accepts too few moves")
         return self.of(kept)

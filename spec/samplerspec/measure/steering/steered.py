@@ -108,13 +108,17 @@ class Steered:
 def repeats(one: Steered, several: Steered, steps: int) -> bool:
     """Whether the recorded runs of `steps` steps are one step that many times, on their draws.
 
-    That carries a reading of one step over to any number, where a stale cache would show.
+    That carries a reading of one step over to any number, where a stale cache would show. A step
+    may negate its normals, as HMC does that turns round after a rejection.
     """
-    ends, left = several.starts, several.draws
+    chains, ends, left = np.arange(len(several.starts)), several.starts, several.draws
     for _ in range(steps):
+        chains, ends = np.tile(chains, 2), np.vstack([ends, ends])
+        left = Draws.stacked([left, Draws(-left.normals, left.uniforms)])
         ends, used = one.run(ends, left)
         left = Draws(*map(_without, left, used))
-    return bool(one.same(ends, several.ends).all() and all(np.isnan(rest).all() for rest in left))
+    matched = one.same(ends, several.ends[chains]) & np.isnan(np.hstack(left)).all(axis=1)
+    return set(chains[matched]) == set(chains)
 
 
 def _without(draws: Array, used: Array) -> Array:
