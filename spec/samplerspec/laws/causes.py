@@ -47,7 +47,8 @@ CAUSES = {
     ),
     "seed-ignored": "every seed gives the same noise; build the generator from `seed`",
     "state-leaks": (
-        "something is kept from the previous call; reset cached positions, gradients and buffers"
+        "something stale is kept from the previous call or step; "
+        "refresh cached positions, energies, gradients and buffers"
     ),
     "accepts-non-finite": (
         "a proposal of NaN or infinite energy is accepted; reject unless the ratio is finite"

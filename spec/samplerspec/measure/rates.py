@@ -143,9 +143,9 @@ class Langevin:
 class Rates:
     """A sampler's rates over what they should be, at a step too small for its scheme to matter."""
 
-    def __init__(self, system: Langevin, steps: int = 1) -> None:
+    def __init__(self, system: Langevin, steps: int = 1, reach: float = 1.0) -> None:
         trial = self.trial = system.trial
-        self.system, self.steps = system, trial.steps(steps)
+        self.system, self.steps, self.reach = system, trial.steps(steps), reach
         # Taming bends the drift by h|∇U|, which is slight on a narrow target. With inertia a narrow
         # one would swing so fast that the friction could not be seen.
         self.scale = setups.SCALE if system.inertial else 0.1
@@ -162,7 +162,7 @@ class Rates:
         trial, system = self.trial, self.system
         system.require_own_steps()
         target = setups.plain(trial.dim(8 if trial.slow else 3), self.scale)
-        reach, steps = 1.0, self.steps
+        reach, steps = self.reach, self.steps
         if not system.replays():
             reach, steps = _DROWNING_REACH, max(self.steps, _DROWNING_STEPS)
         exact = self._exact(steps).matrix[..., None]

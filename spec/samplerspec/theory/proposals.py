@@ -40,8 +40,13 @@ class Rule:
 
     def leap(self, grad: Gradient, x: Array, z: Array) -> tuple[Array, Array]:
         """One leapfrog step. With the mass M = L Lᵀ, the momentum is L z."""
-        h = self.step_size
-        inverse_root = np.linalg.inv(np.linalg.cholesky(mass_matrix(self.mass, x.shape[1])))
-        z = z - h / 2 * grad(x) @ inverse_root.T
-        x = x + h * z @ inverse_root
-        return x, z - h / 2 * grad(x) @ inverse_root.T
+        z = z + self.half_kick(grad, x)
+        x = x + self.step_size * z @ self._inverse_root(x)
+        return x, z + self.half_kick(grad, x)
+
+    def half_kick(self, grad: Gradient, x: Array) -> Array:
+        """What half a step of the force at x adds to z."""
+        return np.asarray(-self.step_size / 2 * grad(x) @ self._inverse_root(x).T)
+
+    def _inverse_root(self, x: Array) -> Array:
+        return np.linalg.inv(np.linalg.cholesky(mass_matrix(self.mass, x.shape[1])))

@@ -9,6 +9,7 @@ from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, mis
 from samplerspec.measure import setups
 from samplerspec.measure.rates import Langevin, Rates
 
+_CUT, _NEAR = 0.02, 1e-2  # a force that falls this short, but not this near the mode, is clipped
 _OFF = 1.2  # tolerances: about five standard errors of the noise as it is read here
 
 
@@ -33,6 +34,10 @@ def diagnose(trial: Trial) -> str | None:
     over_four = Rates(system, steps=4).drift["force"][0]
     if abs(over_four - ratios["force"]) > 0.1 * abs(over_four) and abs(over_four) < 10:
         return miscounted(ratios["force"], over_four)
+    if 0 < ratios["force"] < 1 - _CUT and close(
+        Rates(system, reach=_NEAR).drift["force"][0], 1, _CUT / 2
+    ):
+        return "gradient-clipped"
     longer = Rates(system)
     longer.step_size *= 2
     if close(longer.drift["force"][0], ratios["force"] / 2):

@@ -9,14 +9,17 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.laws.diagnosis.proposals import explain
 from samplerspec.measure import setups
-from samplerspec.measure.exact.invariance import imbalance
+from samplerspec.measure.exact.balance import Proposal
+from samplerspec.measure.exact.invariance import MOVES, first_setting
+from samplerspec.measure.exact.kernel import Kernel, steer
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.invariance import expect_kept, many
 from samplerspec.measure.mixing import expect_mixing
-from samplerspec.measure.steering.steered import Reused
+from samplerspec.measure.steering.steered import Reused, repeats
 from samplerspec.measure.step_search import Setting, forgetful, pilot_chains, rank
 
 _SWING = 0.05  # in the acceptance of 1,024 chains, which by chance is at most 0.016
+_STALE_RUNS = 128  # of which a stale energy changes the second decision in dozens
 _STRAIGHT = 0.99  # the cosine between one step and three, which fresh noise puts near 0.58
 
 
@@ -26,12 +29,25 @@ def diagnose(trial: Trial) -> str | None:
 
 def _from_reading(trial: Trial) -> str | None:
     try:
-        error, proposal = imbalance(trial)
+        proposal = Proposal.read(trial, first_setting(trial))
+        if proposal.imbalance(MOVES) <= threshold(trial):
+            # All that a random walk can cache is the energy that its accept rule compares.
+            stale = "accept-rule" if proposal.walks else "state-leaks"
+            return stale if _goes_stale(trial, proposal.kernel) else None
     except Reused:
         return "shared-noise"
     except Unreadable:
         return None
-    return explain(trial, proposal) if proposal and error > threshold(trial) else None
+    # With a draw held, one that restores the balance may be missing.
+    return explain(trial, proposal) if proposal.kernel.plain else None
+
+
+def _goes_stale(trial: Trial, kernel: Kernel) -> bool:
+    """A cache is stale after a rejection or after a move, where an adaptation acts after both."""
+    two = steer(trial, replace(kernel.setting, steps=2), _STALE_RUNS)
+    stayed = kernel.steered.same(kernel.steered(two.starts, two.draws), two.starts)
+    strays = ~repeats(kernel.steered, two, 2)
+    return bool(strays[stayed].any() != strays[~stayed].any())
 
 
 def _from_sampling(trial: Trial) -> str | None:
@@ -97,7 +113,7 @@ def _by_step_size(trial: Trial) -> str | None:
 def _rejects(trial: Trial) -> bool:
     target = setups.plain(trial.dim(4))
     start = target.draw(trial.rng, 4 * pilot_chains(trial, 4))
-    return bool(np.any(Setting(target, 1.2).advance(trial, start) == start))
+    return bool(np.all(Setting(target, 1.2).advance(trial, start) == start, axis=1).any())
 
 
 def _biased(trial: Trial, mass: float | None = None) -> None:

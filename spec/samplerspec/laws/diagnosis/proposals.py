@@ -6,16 +6,18 @@ from functools import partial
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.factors import explains, factor, louder, off_by
 from samplerspec.laws.diagnosis.parameters import close
 from samplerspec.measure.exact.balance import Proposal
+from samplerspec.measure.exact.kernel import Moves
 from samplerspec.measure.exact.rules import affine_of, rule_of
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.theory.linear import Transition, mass_matrix
-from samplerspec.theory.proposals import Rule
+from samplerspec.theory.proposals import Rule, half_square
 
 _MOVES = 4  # two to find the weights of a log ratio's two terms, and two to check them
 _SLIGHT = 0.1  # no misuse of the mass changes a variance by so little
@@ -106,44 +108,60 @@ def _of_noise(trial: Trial, rule: Rule, variance: float) -> str:
 
 def _of_acceptance(trial: Trial, proposal: Proposal) -> str:
     """The log ratio should weigh the fall in energy and the Hastings term by 1 each."""
-    affine, setting, within = proposal.affine, proposal.kernel.setting, threshold(trial)
-    walks = np.allclose(affine.pulls, np.eye(len(affine.pulls)), atol=within)
-    if walks and abs(affine.offset).max() > within:
+    affine, walks, within = proposal.affine, proposal.walks, threshold(trial)
+    if proposal.off_centre:
         trial.notes.append(f"the proposal is off centre by {abs(affine.offset).max():.3g}")
         return "noise-has-mean"
-    energy, hastings = _weights(trial, proposal, walks)
-    if not trial.traits.scheme and np.any(setting.given(trial)["mass"] != 1):
-        slight = close(energy, 1, _SLIGHT) and close(hastings, 1, _SLIGHT)
-        if not slight and _balanced(trial, Proposal.read(trial, replace(setting, mass=1.0))):
-            return "mass-mishandled"
-    if close(energy, 1, within) and not close(hastings, 1, within):
-        for rule in _same_drift(trial, proposal):
-            if np.allclose(
-                louder(_law(rule, proposal), hastings).noise, affine.transition.noise, 1e-4
-            ):
-                return _of_noise(trial, rule, hastings)
-    if np.isfinite(energy):
-        term = "" if walks else f" and the Hastings term by {hastings:.5g}"
-        trial.notes.append(f"its log ratio weighs the fall in energy by {energy:.5g}{term}")
-    tempered = energy > 0 and close(hastings, 1, 10 * within) and not close(energy, 1, within)
-    return "wrong-temperature" if tempered else "accept-rule"
-
-
-def _weights(trial: Trial, proposal: Proposal, walks: bool) -> tuple[float, float]:
-    """Both are NaN if no two weights give the acceptances that are read."""
     moves = proposal.fresh_moves(_MOVES)
     found = proposal.kernel.log_acceptance(moves, guess=moves.log_ratio)
     if not trial.traits.scheme:  # or its law has asked already
         proposal.kernel.require_one_interval(moves.of([-1]), found[-1])
+    energy, hastings = _weights(moves, found, walks, within)
+    for rule in _same_drift(trial, proposal):
+        variance = factor(partial(louder, _law(rule, proposal)), affine.transition)
+        if variance and close(hastings, variance, 10 * within) and close(energy, 1, within):
+            return _of_mass(trial, proposal, variance) or _of_noise(trial, rule, variance)
+        if rule.scheme == "hmc" and _closes_wrongly(proposal, rule, moves, found, within):
+            trial.notes.append("the last kick of its trajectory is not half a step long")
+            return "not-reversible"
+    if np.isfinite(energy):
+        term = "" if walks else f" and the Hastings term by {hastings:.5g}"
+        trial.notes.append(f"its log ratio weighs the fall in energy by {energy:.5g}{term}")
+    if energy > 0 and close(hastings, 1, 10 * within) and not close(energy, 1, within):
+        return "wrong-temperature"
+    return _of_mass(trial, proposal, hastings) or "accept-rule"
+
+
+def _weights(moves: Moves, found: Array, walks: bool, within: float) -> tuple[float, float]:
+    """Both are NaN if no two weights give the log acceptances that were `found`."""
     terms = np.column_stack([moves.fall] if walks else [moves.fall, moves.hastings])
     weights, _, rank, _ = np.linalg.lstsq(terms, found, rcond=1e-3)
-    if rank < len(weights) or abs(terms @ weights - found).max() > threshold(trial):
+    if rank < len(weights) or abs(terms @ weights - found).max() > within:
         return np.nan, np.nan
     return float(weights[0]), 1.0 if walks else float(weights[1])
 
 
-def _balanced(trial: Trial, proposal: Proposal) -> bool:
-    return proposal.imbalance(_MOVES) <= threshold(trial)
+def _closes_wrongly(
+    proposal: Proposal, rule: Rule, moves: Moves, found: Array, within: float
+) -> bool:
+    """Whether the acceptances are those of a trajectory whose last half kick is lost or doubled."""
+    grad = proposal.kernel.setting.target.grad
+    rotation = proposal.affine.kicks @ np.linalg.inv(affine_of(rule, grad, proposal).kicks)
+    last = -proposal.way_back(moves.x, moves.y) @ rotation
+    for extra in (-1, 1):
+        kinetic = half_square(moves.z) - half_square(last + extra * rule.half_kick(grad, moves.y))
+        if np.allclose(found, np.minimum(moves.fall + kinetic, 0), atol=within):
+            return True
+    return False
+
+
+def _of_mass(trial: Trial, proposal: Proposal, weight: float) -> str | None:
+    """The mass is to blame if a `weight` is far from 1, and the kernel balances at unit mass."""
+    setting = proposal.kernel.setting
+    if close(weight, 1, _SLIGHT) or np.all(setting.given(trial)["mass"] == 1):
+        return None
+    unit = Proposal.read(trial, replace(setting, mass=1.0))
+    return "mass-mishandled" if unit.imbalance(_MOVES) <= threshold(trial) else None
 
 
 def _same_drift(trial: Trial, proposal: Proposal) -> Iterator[Rule]:

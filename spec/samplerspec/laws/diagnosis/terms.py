@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from samplerspec.arrays import Array
 from samplerspec.errors import Unreadable
 from samplerspec.laws.diagnosis.factors import factor, louder, off_by
@@ -45,6 +47,10 @@ def slight_cause(
         if times and close(times, 1, _SLIGHT):
             trial.notes.append(f"{term} is {off_by(times)}")
             return cause
+    # A splitting that has fewer normals than thermal steps may have merged them, but not like this.
+    needed = str(trial.traits.scheme).count("O") * steps * len(stiffness)
+    if len(seen.kicks) < needed and np.allclose(seen.transition.matrix, law().matrix):
+        return None if factor(partial(louder, law()), seen.transition) else "shared-noise"
     return None
 
 

@@ -152,7 +152,7 @@ def temperature(trial: Trial, tolerance: float, few: int, patience: int, work: f
                 expect_like_twin(trial, proposal, error)
             if not trial.failed:
                 sample()
-        if trial.failed and proposal:
+        if trial.failed and proposal and proposal.kernel.plain:
             trial.cause = explain(trial, proposal)
         return None
     return sample()

@@ -42,8 +42,9 @@ class Proposal:
         proposal = cls(kernel, centre, Affine.read(move, dim, dim, 1 if kernel.gaussian else 0.4))
         if kernel.gaussian:
             proposal._require_straight_tails()
-        else:
-            proposal._require_symmetric()
+        elif proposal.off_centre or not proposal.walks:
+            # A few moves at the edge of its box then have no way back, and no other move shows it.
+            raise Unreadable("its uniform proposal is off centre")
         return proposal
 
     def _require_straight_tails(self) -> None:
@@ -52,11 +53,16 @@ class Proposal:
         z[0, 0], z[1, -1] = FAR, -FAR
         self.kernel.accepts(self.moves(x, z), np.full(2, CERTAIN))
 
-    def _require_symmetric(self) -> None:
-        """Otherwise a few moves at the edge of a box have no way back, and no point shows it."""
-        drift = np.append(self.affine.pulls - np.eye(len(self.affine.pulls)), self.affine.offset)
-        if abs(drift).max() > self.kernel.steered.precision:
-            raise Unreadable("its uniform proposal is off centre")
+    @property
+    def walks(self) -> bool:
+        """Whether a move is the same from every start."""
+        drift = self.affine.pulls - np.eye(len(self.affine.pulls))
+        return bool(abs(drift).max() <= self.kernel.steered.precision)
+
+    @property
+    def off_centre(self) -> bool:
+        """Whether it is a walk whose moves have a mean."""
+        return self.walks and bool(abs(self.affine.offset).max() > self.kernel.steered.precision)
 
     def __call__(self, x: Array, z: Array) -> Array:
         return self.centre + self.affine(x - self.centre, z)

@@ -72,7 +72,7 @@ def require_repeated(one: Steered, setting: Setting) -> None:
     if one.alone:
         raise Unreadable("its chains can be steered only one at a time")
     several = steer(one.trial, replace(setting, steps=_SEVERAL), _SEVERAL_RUNS)
-    if not repeats(one, several, _SEVERAL):
+    if not repeats(one, several, _SEVERAL).all():
         raise Unreadable("several steps in a call are not one step repeated")
 
 

@@ -105,8 +105,8 @@ class Steered:
         return bool(self.same(again, self.ends[others]).all())
 
 
-def repeats(one: Steered, several: Steered, steps: int) -> bool:
-    """Whether the recorded runs of `steps` steps are one step that many times, on their draws.
+def repeats(one: Steered, several: Steered, steps: int) -> Array:
+    """For each recorded run of `steps` steps, whether it is one step that many times over.
 
     That carries a reading of one step over to any number, where a stale cache would show. A step
     may negate its normals, as HMC does that turns round after a rejection.
@@ -118,7 +118,7 @@ def repeats(one: Steered, several: Steered, steps: int) -> bool:
         ends, used = one.run(ends, left)
         left = Draws(*map(_without, left, used))
     matched = one.same(ends, several.ends[chains]) & np.isnan(np.hstack(left)).all(axis=1)
-    return set(chains[matched]) == set(chains)
+    return np.isin(np.arange(len(several.starts)), chains[matched])
 
 
 def _without(draws: Array, used: Array) -> Array:
