@@ -1,13 +1,14 @@
-"""What does it cost to catch a 2% fault, here and by other methods, at the same guarantee?
+"""What does it cost to catch a fault, here and by other methods, at the same guarantee?
 
-    python benchmarks/power.py [--seeds N] [kernels] [langevin] [verdict]
+    python benchmarks/power.py [--seeds N] [verdict] [langevin] [kernels] [libraries]
 
 The guarantee is 90% power at a false alarm of 1e-6. docs/benchmarks.md gives the method.
+`libraries` needs PINTS, Mici, PyMC and ASE, and runs only if it is named.
 """
 
 import argparse
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import wraps
 from itertools import product
 from math import inf
@@ -21,7 +22,6 @@ from rivals import Rival, Setup, batch_means, long_chain, rank, standard_error, 
 import samplerspec
 from samplerspec import Sampler
 from samplerspec.checks.perform import perform
-from samplerspec.checks.trial import Trial
 from samplerspec.measure.setups import SCALE, plain
 from samplerspec.run.job import checks_of
 from samplerspec.targets.product import Product
@@ -38,14 +38,25 @@ WIDE = 1024
 PILOT, MOST = 150_000, 16_000_000  # draws: a rival's first look at a set-up, and its longest run
 
 FAULT = {fault.faulty.name: fault for fault in FAULTS}
-KERNELS = {  # the fault, the scheme that its author would declare, and the moment that it shifts
-    "Hastings term": ("langevin_hastings_short", "mala", 2),
-    "proposal noise": ("langevin_wide_noise", "mala", 2),
-    "momentum temperature": ("hamiltonian_hot_momenta", "hmc", 2),
-    "tempered acceptance": ("walk_hot", "rwm", 2),
-    "off-centre proposal": ("walk_off_centre", "rwm", 1),
-    "tempered MALA ratio": ("langevin_tempered", "mala", 2),
+KERNELS = {  # the fault at 2%, the same at 0.2% with its scheme declared, and the moment shifted
+    "Hastings term": ("langevin_hastings_short", "declared_langevin_hastings_slightly_short", 2),
+    "proposal noise": ("langevin_wide_noise", "declared_langevin_slightly_wide_noise", 2),
+    "momentum temperature": (
+        *("hamiltonian_hot_momenta", "declared_hamiltonian_slightly_hot_momenta", 2),
+    ),
+    "tempered acceptance": ("walk_hot", "declared_walk_slightly_hot", 2),
+    "off-centre proposal": ("walk_off_centre", "declared_walk_slightly_off_centre", 1),
 }
+AT_THE_FLOOR = {  # further faults of 0.2%, whose rival is the best that sampling could be
+    "NUTS's weights": "declared_no_u_turn_slightly_eager",
+    "Euler–Maruyama's noise": "declared_brownian_slightly_hot",
+    "BAOAB's noise": "declared_baoab_slightly_hot",
+}
+TENFOLD = 100  # what a tenth of the fault costs a sampled test
+LIBRARIES = [
+    *("pints:pints_mala", "pints:pints_hmc", "mici:mici_static_hmc", "pymc:pymc_hmc"),
+    *("ase:ase_baoab", "ase:ase_langevin_free", "ase:ase_langevin_fixcom", "ase:ase_langevin"),
+]
 RIVALS = {"two-sample": two_sample, "rank": rank, "long chain": long_chain}
 
 
@@ -69,11 +80,11 @@ class Meter:
         self.targets: dict[Product, None] = {}
 
         @wraps(original.function)
-        def counted(target: Product, x: Any, **given: Any) -> Any:
+        def counted(target: Product, x: Any, *momenta: Any, **given: Any) -> Any:
             self.chain_steps += len(x) * given["steps"]
             self.draws += x.size * given["steps"]
             self.targets[target] = None
-            end, seconds = timed(original, target, x, **given)
+            end, seconds = timed(original, target, x, *momenta, **given)
             self.seconds += seconds
             return end
 
@@ -96,9 +107,9 @@ def heading(*cells: str) -> None:
 
 
 def first_failure(sampler: Sampler, seed: int) -> Cost:
-    """Everything up to the failure at which -x stops, short of looking for its cause."""
-    meter, checks = Meter(sampler), [replace(c, diagnose=None) for c in checks_of(sampler)]
-    results = (perform(check, meter.sampler, seed, "default") for check in checks)
+    """Everything up to the failure at which -x stops, the search for its cause included."""
+    meter = Meter(sampler)
+    results = (perform(check, meter.sampler, seed, "default") for check in checks_of(sampler))
     failed, seconds = timed(any, (result.verdict == "fail" for result in results))
     return Cost(meter.chain_steps, meter.draws, seconds) if failed else Cost(inf, inf, inf)
 
@@ -107,14 +118,6 @@ def ours(sampler: Sampler, seeds: int) -> Cost:
     """What is enough for nine seeds in ten."""
     costs = [list(vars(first_failure(sampler, seed)).values()) for seed in range(seeds)]
     return Cost(*np.quantile(costs, 0.9, axis=0, method="higher"))
-
-
-def diagnosis(sampler: Sampler) -> Cost:
-    meter, diagnose = Meter(sampler), checks_of(sampler)[1].diagnose
-    assert diagnose
-    with np.errstate(all="ignore"):
-        _, seconds = timed(diagnose, Trial(meter.sampler, "diagnosis", 0, "default"))
-    return Cost(meter.chain_steps, meter.draws, seconds)
 
 
 def choices(rival: Rival, moment: int, wide: bool) -> list[Setup]:
@@ -165,18 +168,14 @@ def advantage(rivals: Iterable[Cost], own: Iterable[Cost]) -> str:
         return "a fault is out of reach"
     steps = geometric_mean(rival.chain_steps / cost.chain_steps for rival, cost in pairs)
     seconds = geometric_mean(rival.seconds / cost.seconds for rival, cost in pairs)
-    return f"{steps:.3g}× ({seconds:.2g}×)"
+    return f"{float(f'{steps:.2g}'):,g}× ({float(f'{seconds:.2g}'):,g}×)"
 
 
 def kernels(seeds: int) -> None:
-    own: dict[str, list[Cost]] = {"undeclared": [], "declared": []}
-    heading("samplerspec", *own, "diagnosis")
-    for label, (name, scheme, _) in KERNELS.items():
-        faulty = FAULT[name].faulty
-        declared = samplerspec.sampler("mcmc", name=name, scheme=scheme, reversible=True)
-        own["undeclared"].append(ours(faulty, seeds))
-        own["declared"].append(ours(declared(faulty.function), seeds))
-        row(label, *(costs[-1] for costs in own.values()), diagnosis(faulty))
+    own = [ours(FAULT[name].faulty, seeds) for name, _, _ in KERNELS.values()]
+    heading("2% fault, nothing declared", "samplerspec")
+    for label, cost in zip(KERNELS, own, strict=True):
+        row(label, cost)
 
     alarms: list[bool] = []
     others: dict[str, list[Cost]] = {}
@@ -190,9 +189,35 @@ def kernels(seeds: int) -> None:
         row(method, label, *costs, [(s.target.dim, s.step_size, s.steps, s.states) for s in best])
     print(f"\nAt those sizes the rivals raised the alarm in {sum(alarms)} of {len(alarms)} runs.")
 
-    heading("rival's cost over ours, first five faults", *own)
+    heading("rival", "its cost over ours")
     for method, costs in others.items():
-        row(method, *(advantage(costs[:5], mine[:5]) for mine in own.values()))
+        row(method, advantage(costs, own))
+    by_fault = zip(*others.values(), strict=True)
+    declared([min(costs, key=lambda cost: cost.chain_steps) for costs in by_fault], seeds)
+
+
+def declared(best: list[Cost], seeds: int) -> None:
+    """A sampled test of 0.2% is too dear to run, so its cost is scaled from the `best` at 2%."""
+    names = {label: name for label, (_, name, _) in KERNELS.items()} | AT_THE_FLOOR
+    at_two_per_cent = [cost.chain_steps for cost in best] + [FLOOR / WIDE] * len(AT_THE_FLOOR)
+    ratios = []
+    heading("0.2% fault, scheme declared", "samplerspec", "best rival, scaled", "ratio")
+    for (label, name), steps in zip(names.items(), at_two_per_cent, strict=True):
+        own = ours(FAULT[name].faulty, seeds)
+        ratios.append(TENFOLD * steps / own.chain_steps)
+        row(label, own, f"{TENFOLD * steps:,.0f}", f"{ratios[-1]:,.0f}×")
+    row("geometric mean", "", "", f"{geometric_mean(ratios):,.0f}×")
+
+
+def libraries(seeds: int) -> None:
+    heading("adapter", "CPU of a default verdict", "verdict", "bound")
+    for source in LIBRARIES:
+        samplerspec.check(source, select="contract")  # imports are not the suite's cost
+        report, seconds = timed(samplerspec.check, source)
+        bound = next(
+            result.bound for result in report.results if result.check.endswith(".temperature")
+        )
+        row(source, f"{seconds:.1f} s", "pass" if report.ok else "fail", bound and f"{bound:.3%}")
 
 
 def long_langevin(sampler: Sampler, kT: float, dim: int) -> Cost:
@@ -252,14 +277,14 @@ def verdict(seeds: int) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (verdict, langevin, kernels)}
+    parts = {part.__name__: part for part in (verdict, langevin, kernels, libraries)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     parser.add_argument("--seeds", type=int, default=20, help="for samplerspec's percentile")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"unknown part {', '.join(sorted(unknown))}; use {', '.join(parts)}")
-    for name in arguments.parts or parts:
+    for name in arguments.parts or ["verdict", "langevin", "kernels"]:
         parts[name](arguments.seeds)
     print(f"\n{process_time():.0f} s of CPU in all.")
 

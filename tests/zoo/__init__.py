@@ -8,6 +8,7 @@ from zoo.correct import (
     flow,
     integrator,
     mcmc,
+    misleading,
     momentum,
     nuts,
     overdamped,
@@ -16,7 +17,7 @@ from zoo.correct import (
 )
 
 _MODULES = (
-    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
+    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble, misleading),
     *(thermostat, momentum, diffusion, flow, driver),
 )
 

@@ -50,8 +50,8 @@ class Moves(NamedTuple):
         return Moves(*(part[kept] for part in self))
 
     def relative(self, errors: Array) -> Array:
-        """Errors in log acceptance as ones in temperature, whose effect grows with the fall."""
-        return np.asarray(errors / np.maximum(abs(self.fall), 1))
+        """Errors in log acceptance as relative ones in the larger term of the log ratio."""
+        return np.asarray(errors / np.maximum(np.maximum(abs(self.fall), abs(self.hastings)), 1))
 
 
 def steer(trial: Trial, setting: Setting, chains: int = _REAL_RUNS) -> Steered:

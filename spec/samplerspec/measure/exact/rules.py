@@ -18,6 +18,7 @@ from samplerspec.targets.target import Target
 from samplerspec.theory.proposals import Gradient, Rule
 
 _MOVES = 6  # on each target: a fault in a formula shows at nearly every move that can be rejected
+_STEEP = 5  # how much more an error in a parameter can show on a steep wall than on a Gaussian
 _WORDS = {
     "mean of the noise": "the proposal's offset over its width",
     "drift": "the error in the proposal's drift over its width",
@@ -56,7 +57,7 @@ def follows(trial: Trial, proposal: Proposal, others: list[Target]) -> Iterator[
     for target in others:
         kernel = Kernel.find(trial, replace(setting, target=target))
         yield _drifts(trial, kernel, rule)
-        yield _accepts(trial, kernel, rule, rotation)
+        yield _accepts(trial, kernel, rule, rotation, _STEEP)
 
 
 def _require_predicted(proposal: Proposal) -> None:
@@ -83,10 +84,12 @@ def _drifts(trial: Trial, kernel: Kernel, rule: Rule) -> Observation:
     seen = kernel.propose(moves.x, moves.z)
     error = abs(seen - moves.y)[~kernel.steered.same(seen, moves.x)].max(initial=0)
     key = f"the distance from the scheme's proposal without noise {kernel.setting.where(trial)}"
-    return exactly(trial, key, error, 0)
+    return exactly(trial, key, error, 0, _STEEP)
 
 
-def _accepts(trial: Trial, kernel: Kernel, rule: Rule, rotation: Array) -> Observation:
+def _accepts(
+    trial: Trial, kernel: Kernel, rule: Rule, rotation: Array, gain: float = 1.0
+) -> Observation:
     """An error counts if two moves show it, and the uniform is used as bisection assumes."""
     target = kernel.setting.target
     drawn = _moves(trial, target, rule, kernel.draw(2 * CANDIDATES * _MOVES), rotation)
@@ -98,7 +101,7 @@ def _accepts(trial: Trial, kernel: Kernel, rule: Rule, rotation: Array) -> Obser
     found = kernel.log_acceptance(moves, guess=due)
     errors = moves.relative(found - due)
     second = np.argsort(abs(errors))[-2]
-    if abs(errors[second]) > threshold(trial):
+    if abs(errors[second]) > gain * threshold(trial):
         kernel.require_one_interval(moves.of([second]), found[second])
     key = f"the relative error in the chance of accepting a move {kernel.setting.where(trial)}"
-    return exactly(trial, key, errors[second], 0)
+    return exactly(trial, key, errors[second], 0, gain)

@@ -19,9 +19,11 @@ def threshold(trial: Trial) -> float:
     return resolution(trial) / 2
 
 
-def exactly(trial: Trial, key: str, value: float, expected: float) -> Observation:
-    """A relative quantity that was read off."""
-    return equal(f"{key}, read off exactly,", value, expected, threshold(trial))
+def exactly(
+    trial: Trial, key: str, value: float, expected: float, gain: float = 1.0
+) -> Observation:
+    """A relative quantity that was read off, and that magnifies a parameter's error by `gain`."""
+    return equal(f"{key}, read off exactly,", value, expected, gain * threshold(trial))
 
 
 @contextmanager

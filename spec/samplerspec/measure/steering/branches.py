@@ -66,6 +66,8 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[["_Uniform", A
 
 def _comparison(operation: Callable[[Any, Any], Any]) -> Callable[["_Uniform", Any], Any]:
     def method(self: "_Uniform", other: Any) -> Any:
+        if other is self:  # as NumPy's search of a sorted array asks
+            return operation(0, 0)
         if isinstance(other, np.ndarray | _Uniform):
             return NotImplemented
         return self.branch.decide(self.index, lambda u: operation(self.function(u), other))
