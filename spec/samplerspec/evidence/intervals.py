@@ -5,7 +5,7 @@ Each inverts an e-value, so Ville's inequality bounds the chance that it ever mi
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import expm1, inf, log, log1p, sqrt
+from math import expm1, inf, lgamma, log, log1p, pi, sqrt
 from typing import Protocol
 
 import numpy as np
@@ -113,6 +113,27 @@ class BoundedMean(_Mean):
         variance = self.surprise / width**2
         best = min((spent - (log1p(-bet) + bet) * variance) / bet for bet in self.BETS)
         return width * best / self.count
+
+
+@dataclass
+class Proportion(_Mean):
+    """The chance of independent events, by Jeffreys's beta mixture. It is sharp after very few."""
+
+    HALVINGS = 30
+
+    def interval(self, alpha: float) -> tuple[float, float]:
+        hits, misses = self.count * self.estimate, self.count * (1 - self.estimate)
+        mixture = lgamma(hits + 0.5) + lgamma(misses + 0.5) - lgamma(self.count + 1) - log(pi)
+
+        def end(inside: float, outside: float) -> float:
+            for _ in range(self.HALVINGS if inside != outside else 0):
+                p = (inside + outside) / 2
+                fits = hits * log(p) + misses * log1p(-p) > mixture + log(alpha)
+                inside, outside = (p, outside) if fits else (inside, p)
+            return outside
+
+        estimate = round(hits) / self.count  # a running mean may stray past 0 or 1
+        return end(estimate, 0.0), end(estimate, 1.0)
 
 
 @dataclass

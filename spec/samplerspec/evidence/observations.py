@@ -97,6 +97,11 @@ def share(
     return mean(key, events, expected, tolerance, allowance, bounds=(0.0, 1.0))
 
 
+def fair(key: str, heads: ArrayLike, tolerance: float) -> Observation:
+    """Independent tosses of a coin that should be fair."""
+    return Observation(key, _flat(heads), intervals.Proportion(), 0.5, tolerance)
+
+
 def agreement(left: Array, right: Array) -> Array:
     """For each row, the mean product of signs."""
     return np.asarray(np.mean(np.sign(left) * np.sign(right), axis=1))

@@ -14,6 +14,9 @@ from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.steering.steered import NotSteered
 from samplerspec.measure.step_search import Setting
 
+FIRST_DIM = 5
+"""Of the first target that is read."""
+
 MOVES = 12
 """At which balance is read, on each target."""
 
@@ -32,8 +35,8 @@ class Imbalance(NamedTuple):
 
 
 def first_setting(trial: Trial) -> Setting:
-    """A step as long as the target is wide, which changes the energy enough to show a fault."""
-    return Setting(setups.oblong(trial.dim(3)), 0.7, leapfrog_steps=2)
+    """Where a walk, MALA and HMC all reject often, and change the energy enough to show a fault."""
+    return Setting(setups.oblong(trial.dim(FIRST_DIM)), 0.45, leapfrog_steps=2)
 
 
 def shallow_trees(trial: Trial) -> Setting:

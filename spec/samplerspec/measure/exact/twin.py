@@ -15,13 +15,14 @@ from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget, ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
-from samplerspec.evidence.observations import Observation, share
+from samplerspec.evidence.observations import Observation, fair
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.targets.target import Target
 from samplerspec.theory.proposals import half_square
 
 # Over the imbalance: the chain-steps in which a twin usually shows it, and the most that it gets.
 _USUAL_STEPS, _PATIENCE = 1000, 20_000
+_FIRST_BATCH = ByCost(1400, 256)  # chains: four times as many still fit the cache, and are kept to
 _MOST_NUMBERS = ByCost(8_000_000, 800_000)
 
 
@@ -49,10 +50,10 @@ def expect_like_twin(trial: Trial, proposal: Proposal, imbalance: float) -> None
                 f"does not keep the law {where}: of the times that it parts from an exact sampler "
                 f"on the same draws, it ends {side} in a share of {{measured}}, but should in half"
             )
-            yield share(key, beyond[beyond != other[side]], 0.5, tolerance=0.05).saying(wording)
+            yield fair(key, beyond[beyond != other[side]], tolerance=0.05).saying(wording)
 
     with suppress(Unreadable):
-        trial.measure(experiment, target.dim, Budget(first=ByCost(2048, 256), most=most))
+        trial.measure(experiment, target.dim, Budget(first=_FIRST_BATCH, most=most))
     trial.ledger.excuse(list(trial.ledger.tallies))
 
 
