@@ -22,6 +22,7 @@ CASES = {
     "known sd": (lambda rng, n: seen.mean("x", rng.normal(1, 2, n), 1.0, 0.4, sd=2.0), 1.0),
     "unknown sd": (lambda rng, n: seen.mean("x", rng.normal(1, 2, n), 1.0, 0.4), 1.0),
     "rare event": (lambda rng, n: seen.share("x", rng.random(n) < 0.01, 0.01, 0.02), 0.01),
+    "coin": (lambda rng, n: seen.fair("x", rng.random(n) < 0.2, 0.1), 0.2),
     "skewed": (lambda rng, n: seen.mean("x", rng.random(n) ** 9, 0.1, 0.05, bounds=(0, 1)), 0.1),
 }
 

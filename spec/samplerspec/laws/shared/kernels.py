@@ -14,7 +14,7 @@ from samplerspec.evidence.observations import Observation, equal, mean, share, v
 from samplerspec.laws.diagnosis.proposals import explain
 from samplerspec.measure import setups
 from samplerspec.measure.exact.balance import Proposal
-from samplerspec.measure.exact.invariance import (
+from samplerspec.measure.exact.invariance import FIRST_DIM, (
     TREES,
     first_setting,
     imbalance,
@@ -43,7 +43,7 @@ _DRAWS = 45  # over the tolerance squared: what it takes to pass a variance
     "scheme",
     "step_size",
     cause="declared-scheme",
-    others=[On(setups.skewed, 3), On(setups.double_well, 3)],
+    others=[On(setups.skewed, FIRST_DIM), On(setups.double_well, FIRST_DIM)],
     longer=At(On(setups.plain, 10), 0.23, steps=1, leapfrog_steps=7),
     line=On(setups.plain, 1),
     tolerance=Tolerance(1),
