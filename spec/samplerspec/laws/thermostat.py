@@ -9,7 +9,7 @@ import scipy  # its submodules load on first use
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget, ByCost, Tolerance
 from samplerspec.checks.law import law
-from samplerspec.checks.trial import Trial
+from samplerspec.checks.trial import Experiment, Trial
 from samplerspec.checks.wording import percent
 from samplerspec.contract.kinds import GentleCall, Kind
 from samplerspec.contract.traits import Traits
@@ -160,16 +160,18 @@ def restoring(trial: Trial, tolerance: float, allowance: float, uncoupled: float
             key = f"the kinetic temperature over kT after a {start} start"
             yield mean(key, np.mean(momenta**2, axis=1), 1.0, tolerance, allowance)
 
-    def closing(least: float, margin: float, systems: int) -> Iterator[Observation]:
+    def closing(time: float, least: float, margin: float, systems: int) -> Iterator[Observation]:
         for start, heat in starts.items():
-            key = f"the share of a {start} start's gap in energy that is closed by time {LONGEST:g}"
-            closed = bath.closed(systems, LONGEST, heat)
+            key = f"the share of a {start} start's gap in energy that is closed by time {time:.3g}"
+            closed = bath.closed(systems, time, heat)
             yield mean(key, closed, least, margin).one_sided("at least")
 
+    # One that takes hold at another temperature closes the gap as soon as a right one does.
+    passes: list[Experiment] = [restored]
+    passes += (partial(closing, wait, 2 * _LEAST, _LEAST) for wait in sorted({time, LONGEST}))
     # A deterministic thermostat overshoots and rings, so only the longest run can fail.
-    passes = restored, partial(closing, 2 * _LEAST, _LEAST)
     if not any(trial.shortcut(trial.repeat(experiment, dim)) for experiment in passes):
-        trial.measure(partial(closing, uncoupled, uncoupled), dim)
+        trial.measure(partial(closing, LONGEST, uncoupled, uncoupled), dim)
         raise Undecided(f"still relaxing at a time of {LONGEST:g}; {_WEAK}")
 
 
