@@ -75,9 +75,8 @@ def check(
             that is wrong, or that raises, gets a result instead.
     """
     plan = Plan(samplers, seed, profile, expected_failures, _caller())
-    plan.run.results = [
-        plan.cases[id].result() for id in selection.select(select, list(plan.cases))
-    ]
+    cases = [plan.cases[id] for id in selection.select(select, list(plan.cases))]
+    plan.run.results = [case.result() for case in cases]
     plan.run.versions = versions()
     plan.run.find_stale(plan.expected)
     return Report(plan.run)

@@ -2,7 +2,9 @@
 
 import sys
 from collections.abc import Generator
-from typing import TYPE_CHECKING
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -10,6 +12,8 @@ if TYPE_CHECKING:
     from samplerspec.run.cases import Case
 
 _NOTE = "samplerspec_note"  # an attribute of a test's report, which xdist carries to the controller
+_SHARED = "samplerspec_folder"  # a key of what xdist hands to each worker
+_FOLDER = pytest.StashKey[TemporaryDirectory[str]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -55,10 +59,24 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.import_plugin("samplerspec.audit.collect")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """Give all the workers of xdist one folder, in which to share the results of checks."""
+    config = node.config
+    if _FOLDER not in config.stash:
+        folder = config.stash[_FOLDER] = TemporaryDirectory(prefix="samplerspec-")
+        config.add_cleanup(folder.cleanup)
+    node.workerinput[_SHARED] = config.stash[_FOLDER].name
+
+
 def pytest_collection_finish(session: pytest.Session) -> None:
-    """Tell each case that it will be run, so that every worker can defer to the first."""
-    for case in filter(None, map(_case_of, session.items)):
-        case.selected = True
+    """Tell each case that it will be run, so that later ones take it into account."""
+    folder = getattr(session.config, "workerinput", {}).get(_SHARED)
+    for item in session.items:
+        if (case := _case_of(item)) and not item.get_closest_marker("skip"):
+            case.test = item.nodeid
+            if folder and Path(folder).is_dir():  # a worker on another machine shares nothing
+                case.shared_folder = Path(folder)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -9,6 +9,16 @@ from samplerspec.evidence.measurement import Measurement, Verdict
 Style = Literal["line", "points", "bars"]
 Axes = Literal["linear", "log-x", "log-y", "log-log", "equal"]
 
+_LEFT_OPEN = "left open: "
+
+
+def left_open(failure: str) -> str:
+    """The message of a check that has spent the small budget which an earlier failure left it."""
+    return (
+        f"{_LEFT_OPEN}{failure} had failed, so this got only a small budget; "
+        "select it alone for the full one"
+    )
+
 
 @dataclass(frozen=True)
 class Series:
@@ -60,3 +70,8 @@ class Result:
     def id(self) -> str:
         """`sampler::check`, as -k and expected failures name it."""
         return f"{self.sampler}::{self.check}"
+
+    @property
+    def is_left_open(self) -> bool:
+        """Whether it is inconclusive only because an earlier failure cut its budget."""
+        return self.verdict == "inconclusive" and self.message.startswith(_LEFT_OPEN)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from math import ceil
+from math import ceil, inf
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,12 @@ _FIRST_BATCH = ByCost(4096, 256)  # numbers
 _FEWEST_BATCHES = 32  # since some tolerances do not widen with the profile's
 _CACHED_BATCH = 2**14  # numbers: what keeps a sampler's arrays in cache
 _LARGEST_BATCH = 2**16  # and what long experiments grow to, to save calls
+# Chain-steps for a check after a failure: seconds, in which a gross fault fails most laws.
+_SMALL_BUDGET = ByCost(5_000_000, 100_000)
+
+
+class WorkSpent(BaseException):
+    """Ends a check at its limit. As an Exception, Hypothesis would take it for a finding."""
 
 
 class Trial:
@@ -62,8 +68,10 @@ class Trial:
 
         self.ledger = Ledger()
         self.chain_steps = 0
+        self._most_chain_steps = inf
         self.cause: str | None = None  # of a failure, where the check itself can tell
         self.fallback_cause: str | None = None  # stands only if the diagnosis finds none
+        self.find_fallback_cause: Callable[[], str | None] | None = None  # or looks for it then
         self.refusals: list[str] = []
         self.looks_single = True  # until the adapter returns a number that float32 cannot hold
         self.notes: list[str] = []
@@ -73,6 +81,13 @@ class Trial:
     def sampler(self) -> Sampler:
         assert self._sampler is not None, "this check was declared without a kind"
         return self._sampler
+
+    def limit_work(self) -> None:
+        """Until the check fails, raise WorkSpent in place of a call beyond the small budget.
+
+        A step of an ensemble counts once, since it costs about as much as one chain's.
+        """
+        self._most_chain_steps = _SMALL_BUDGET.value(self.cost) * self.group
 
     def takes(self, parameter: str) -> bool:
         return parameter in self.sampler.parameters
@@ -100,7 +115,10 @@ class Trial:
             given["seed"] = self.seed(chains)
         if "steps" in given:
             given["steps"] = self.steps(given["steps"])
-        self.chain_steps += int(chains * given.get("steps", given.get("draws", 1)))
+        work = int(chains * given.get("steps", given.get("draws", 1)))
+        if self.chain_steps + work > self._most_chain_steps and not self.failed:
+            raise WorkSpent
+        self.chain_steps += work
         ends = call(self.sampler, target, list(states), _DEFAULTS | given)
         self.looks_single &= np.array_equal(ends[0], ends[0].astype(np.float32))
         return ends[0] if len(ends) == 1 else tuple(ends)
@@ -205,6 +223,8 @@ class Trial:
         return self._aside(control) == "pass"
 
     def _aside(self, judge: Callable[[], None]) -> Verdict:
+        if self.failed:  # its cause must be the one that a replay finds
+            self._most_chain_steps = inf
         kept, self.ledger = self.ledger, Ledger()
         try:
             judge()

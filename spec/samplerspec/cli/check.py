@@ -12,7 +12,8 @@ from samplerspec.report.formats import CHECK_JSON, RUNS_PAGE
 from samplerspec.report.outputs import check_outputs
 from samplerspec.report.records import IMPORT, CheckRun, SamplerInfo, standing
 from samplerspec.run.errors import WorkerError
-from samplerspec.run.pool import Pool, Task
+from samplerspec.run.pool import Pool
+from samplerspec.run.schedule import Task
 from samplerspec.run.selection import select
 from samplerspec.run.worker import LOCAL, worker_environment
 
@@ -80,11 +81,11 @@ def _plan(
 def _gather(
     pool: Pool, tasks: list[Task], run: CheckRun, expected: ExpectedFailures, exitfirst: bool
 ) -> None:
-    results = pool.results(tasks, run.seed, run.profile)
+    results = pool.results(tasks, run.seed, run.profile, expected)
     from samplerspec.report.terminal import progress  # loads while the first check runs
 
     samplers = {sampler.name: sampler for sampler in run.samplers}
-    with progress([f"{task.sampler.name}::{task.check}" for task in tasks]) as advance:
+    with progress([task.id for task in tasks]) as advance:
         for result in results:
             advance()
             run.results.append(run.annotate(result, samplers[result.sampler], expected))

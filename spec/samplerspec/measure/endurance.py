@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, inf
 
 from samplerspec.arrays import Array
@@ -53,12 +54,13 @@ def expect_lasting(trial: Trial, runs: Sequence[LongRun], advice: str = "") -> N
         trial.outlast((run.batches(trial) for run in runs), advice)
     else:
         trial.settle(run.batches(trial) for run in runs)
-    if trial.failed and _holds_in_short_calls(trial, runs[0]):
-        trial.fallback_cause = "late-change"  # what a diagnosis finds in short runs is not late
+    if trial.failed:  # what a diagnosis finds in short runs is not late, and is cheaper to find
+        trial.find_fallback_cause = partial(_late_change, trial, runs[0])
 
 
-def _holds_in_short_calls(trial: Trial, run: LongRun) -> bool:
-    """The margin is half of the long call's error, so that the same error cannot pass."""
+def _late_change(trial: Trial, run: LongRun) -> str | None:
+    """The margin of short calls is half the long call's error, so that it cannot pass."""
     failed = next(tally for tally in trial.ledger.tallies.values() if tally.verdict == "fail")
     margin = (abs(failed.estimate - 1) - run.allowance) / 2
-    return trial.holds(lambda: trial.settle([run.batches(trial, True, margin)]))
+    in_short_calls = run.batches(trial, in_short_calls=True, margin=margin)
+    return "late-change" if trial.holds(lambda: trial.settle([in_short_calls])) else None

@@ -26,10 +26,16 @@ class ExpectedFailures:
                 raise UsageError(f"the expected failure {key!r} lacks a check or a reason; {_MEND}")
         self.reasons: dict[str, str] = dict(entries)
 
+    def entry(self, id: str) -> str | None:
+        """The key that covers `sampler::check`, if any. An exact one comes before a pattern."""
+        if id in self.reasons:
+            return id
+        return next((key for key in self.reasons if _covers(key, id)), None)
+
     def reason(self, id: str) -> str | None:
-        """Why `sampler::check` may fail, if it may. An exact entry comes before a pattern."""
-        general = (reason for key, reason in self.reasons.items() if _covers(key, id))
-        return self.reasons.get(id) or next(general, None)
+        """Why `sampler::check` may fail, if it may."""
+        key = self.entry(id)
+        return None if key is None else self.reasons[key]
 
     def stale(self, verdicts: Mapping[str, str | None]) -> dict[str, str]:
         """Entries that can be deleted, and why. A check that was not run has the verdict None."""

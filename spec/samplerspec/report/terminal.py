@@ -12,7 +12,7 @@ from rich.text import Text
 from samplerspec.checks.result import Result
 from samplerspec.report import words
 from samplerspec.report.footer import ending
-from samplerspec.report.records import TROUBLE, CheckRun, SamplerInfo, count, standing
+from samplerspec.report.records import TROUBLE, CheckRun, SamplerInfo, count, grouped, standing
 from samplerspec.report.scoreboard import Line, left_out, scoreboard
 
 STYLES = {
@@ -119,7 +119,7 @@ def show_heading(console: Console, sampler: SamplerInfo) -> None:
 
 def _show_trouble(console: Console, results: list[Result], verbose: bool) -> None:
     """One fault fails many checks, so past a screenful each gets a line."""
-    troubled = [result for result in results if result.verdict in TROUBLE]
+    troubled = [r for r in results if r.verdict in TROUBLE and not r.is_left_open]
     troubled.sort(key=lambda result: standing(result) == "expected")
     shown = len(troubled) if verbose else _SCREENFUL
     for result in troubled[:shown]:
@@ -129,6 +129,11 @@ def _show_trouble(console: Console, results: list[Result], verbose: bool) -> Non
         console.print(Text.assemble(badge(standing(result)), line), soft_wrap=True)
     if troubled[shown:]:
         console.print("(-v shows these in full)\n", style="dim")
+    left_open = (result for result in results if result.is_left_open)
+    for message, alike in grouped(left_open, lambda result: result.message).items():
+        checks = ", ".join(result.check for result in alike)
+        line = words.printable(f"  {alike[0].sampler}::{checks}: {message}")
+        console.print(Text.assemble(badge(standing(alike[0])), line, "\n"), soft_wrap=True)
 
 
 def _recall_causes(console: Console, troubled: list[Result]) -> None:

@@ -1,9 +1,11 @@
 """Checks that run in the caller's own process, from Python or from pytest."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os import PathLike, fspath
+from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING
 
 from samplerspec.checks.check import Check
@@ -16,14 +18,18 @@ from samplerspec.report import words
 from samplerspec.report.encoding import encode
 from samplerspec.report.expected import Expectations, ExpectedFailures
 from samplerspec.report.records import SUITE_BUG, TROUBLE, CheckRun, SamplerInfo
-from samplerspec.run.errors import skip_after_error
 from samplerspec.run.job import checks_of, describe, run_check
+from samplerspec.run.sharing import shared
+from samplerspec.run.terms import Terms, terms_for
 
 if TYPE_CHECKING:
     import pytest
 
 Subject = Sampler | str | PathLike[str]
 """A sampler, or a source of them."""
+
+_PAUSE = 0.02  # seconds between looks at a check that another worker is running
+_UNFINISHED = "it never ended: the test that ran it was stopped, or its worker crashed"
 
 
 class Plan:
@@ -52,10 +58,9 @@ class Plan:
         for sampler in distinct(addresses):
             info = describe(sampler, addresses[sampler])
             self.run.samplers.append(info)
-            earlier: list[Case] = []
-            for check in checks_of(sampler):
-                earlier.append(Case(self, sampler, info, check, tuple(earlier)))
-            self.cases |= {case.id: case for case in earlier}
+            siblings: list[Case] = []
+            siblings += (Case(self, sampler, info, check, siblings) for check in checks_of(sampler))
+            self.cases |= {case.id: case for case in siblings}
 
 
 @dataclass(eq=False, repr=False)
@@ -66,8 +71,10 @@ class Case:
     sampler: Sampler
     info: SamplerInfo
     check: Check
-    earlier: tuple["Case", ...]  # of the same sampler
-    selected: bool = False  # by pytest, for this worker or another
+    siblings: list["Case"]  # all of the sampler's, in the catalogue's order
+    test: str | None = None  # its id in pytest, if that will run it on this worker or another
+    shared_folder: Path | None = None  # where the workers of xdist leave their results
+    _attempts: dict[Terms, Result] = field(default_factory=dict)
     _result: Result | None = None
 
     def __repr__(self) -> str:
@@ -92,15 +99,54 @@ class Case:
         return f"{self.sampler.name}::{self.check.id}"
 
     def result(self) -> Result:
-        """Run the check, once, unless an earlier one is known to have ended in an error."""
+        """Run the check, once, on the terms that the sampler's earlier checks set.
+
+        So those that pytest has selected come first, whichever worker they were dealt to.
+        """
         if self._result is None:
-            if self.earlier and self.earlier[0].selected:
-                self.earlier[0].result()  # cheap, and it may have been dealt to another worker
-            run, known = self.plan.run, (case._result for case in self.earlier if case._result)
-            skip = skip_after_error(self.check.id, known)
-            result = skip or run_check(self.sampler, self.check, run.seed, run.profile)
-            self._result = run.annotate(result, self.info, self.plan.expected)
+            earlier = [case.result() for case in self._earlier() if case.test or case._result]
+            terms = terms_for(self.id, earlier, self.plan.expected)
+            while (result := self._attempt(terms)) is None:
+                self._work_ahead()
+            self._result = self.plan.run.annotate(result, self.info, self.plan.expected)
         return self._result
+
+    def _earlier(self) -> list["Case"]:
+        return self.siblings[: self.siblings.index(self)]
+
+    def _attempt(self, terms: Terms) -> Result | None:
+        """The result on these terms, or None while another worker is getting it."""
+        if terms in self._attempts:
+            return self._attempts[terms]
+        name, run = self.sampler.name, self.plan.run
+
+        def perform() -> Result:
+            skip = terms.skip(name, self.check.id)
+            return skip or run_check(self.sampler, self.check, run.seed, run.profile, terms.failure)
+
+        # This stands if a time limit ends the test, so that no later test runs into it again.
+        unfinished = Result(name, self.check.id, "inconclusive", message=_UNFINISHED)
+        self._attempts[terms] = unfinished
+        if self.shared_folder is None:
+            self._attempts[terms] = perform()
+        elif result := shared(self.shared_folder, f"{self.test} {terms}", perform, unfinished):
+            self._attempts[terms] = result
+        else:
+            del self._attempts[terms]
+        return self._attempts.get(terms)
+
+    def _work_ahead(self) -> None:
+        """While another worker has this check, get a later one on the terms that seem likely."""
+        known = [case._result for case in self._earlier() if case._result]
+        # All wait for the first check, so that a broken adapter is called once.
+        later = self.siblings[len(self._earlier()) + 1 :] if self._earlier() else []
+        for case in (case for case in later if case.test):
+            terms = terms_for(case.id, known, self.plan.expected)
+            if terms in case._attempts:
+                known.append(case._attempts[terms])
+            elif case._attempt(terms):
+                return
+        sleep(_PAUSE)
 
     def note(self) -> str | None:
         """A run of this result alone, as text that xdist can carry to pytest's closing summary."""

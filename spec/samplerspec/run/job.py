@@ -32,11 +32,13 @@ def checks_of(sampler: Sampler) -> tuple[Check, ...]:
     return (*laws_of(sampler.kind.name), *claims_of(sampler.kind.name))
 
 
-def run_check(sampler: Sampler, check: Check, seed: int, profile: str) -> Result:
-    """The result, with its cause in words. A bug of the suite's becomes a result too."""
+def run_check(
+    sampler: Sampler, check: Check, seed: int, profile: str, after_failure: str | None = None
+) -> Result:
+    """What `perform` gives, with its cause in words. A bug of the suite's becomes a result too."""
     with _own_global_randomness(seed, sampler.name, check.id):
         try:
-            result = perform(check, sampler, seed, profile)
+            result = perform(check, sampler, seed, profile, after_failure)
         except Exception as error:  # `perform` has made a result of any that an adapter raised
             message = describe_bug(error)
             return Result(sampler.name, check.id, "error", message=message, cause=SUITE_BUG)

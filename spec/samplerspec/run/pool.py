@@ -1,6 +1,5 @@
 """Workers that import sources and run checks, several at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,9 +9,12 @@ from typing import NamedTuple
 
 from samplerspec.checks.result import Result
 from samplerspec.contract.sources import split
+from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.records import SUITE_BUG, SamplerInfo
-from samplerspec.run.errors import WorkerError, skip_after_error
+from samplerspec.run.errors import WorkerError
+from samplerspec.run.schedule import Schedule, Task
 from samplerspec.run.signals import interruptible
+from samplerspec.run.terms import Terms
 from samplerspec.run.worker import LOCAL, Worker
 
 FIRST_LIMIT = 120.0
@@ -28,19 +30,6 @@ class Loaded(NamedTuple):
     home: str  # the same for every spelling of one file or module
     samplers: list[SamplerInfo]
     versions: dict[str, str]
-
-
-class Task(NamedTuple):
-    """One check of one sampler, and the source in which a worker finds it."""
-
-    source: str
-    sampler: SamplerInfo
-    check: str
-
-    @property
-    def is_first(self) -> bool:
-        """Whether it leads the sampler's checks, whichever of them are selected."""
-        return self.check == next(iter(self.sampler.checks))
 
 
 class _SourceWorker(Worker):
@@ -104,37 +93,30 @@ class Pool:
         with interruptible():
             return future.result()
 
-    def results(self, tasks: Sequence[Task], seed: int, profile: str) -> Iterator[Result]:
-        """Start the tasks, and give their results in order, as one worker alone would have.
+    def results(
+        self, tasks: Sequence[Task], seed: int, profile: str, expected: ExpectedFailures
+    ) -> Schedule:
+        """Start the tasks, and give their results in order, as one worker alone would have."""
 
-        After a request to stop, it gives those that are done and then raises KeyboardInterrupt.
-        """
-        started = []
-        by_sampler = defaultdict[str, list[tuple[Task, Future[Result]]]](list)
-        for task in tasks:
-            earlier = by_sampler[task.sampler.name]
-            started.append(self._threads.submit(self._run, task, list(earlier), seed, profile))
-            earlier.append((task, started[-1]))
-        return _said_once(_in_order(started))
+        def start(task: Task, terms: Terms) -> Future[Result]:
+            return self._threads.submit(self._run, task, terms, seed, profile)
+
+        return Schedule(tasks, start, len(self._workers), expected)
 
     def _load(self, source: str) -> Loaded:
         with self._worker() as worker:
             return worker.load(source, self._timeout or FIRST_LIMIT)
 
-    def _run(
-        self, task: Task, earlier: list[tuple[Task, Future[Result]]], seed: int, profile: str
-    ) -> Result:
-        # All wait for the first check, so that a hang in it is paid for once.
-        known = (future.result() for other, future in earlier if other.is_first or future.done())
-        if skip := skip_after_error(task.check, known):
+    def _run(self, task: Task, terms: Terms, seed: int, profile: str) -> Result:
+        name = task.sampler.name
+        if skip := terms.skip(name, task.check):
             return skip
         limit = self._timeout or (FIRST_LIMIT if task.is_first else LIMITS[profile])
-        name = task.sampler.name
         with self._worker() as worker:
             try:
                 worker.load(task.source, self._timeout or FIRST_LIMIT)
                 request = "samplerspec.run.service:check", name, task.check, seed, profile
-                (result,) = worker.ask(*request, gives=Result, limit=limit)
+                (result,) = worker.ask(*request, terms.failure, gives=Result, limit=limit)
             except WorkerError as error:
                 return Result(name, task.check, "error", message=str(error), cause=error.cause)
         return result
@@ -148,23 +130,3 @@ class Pool:
             yield worker
         finally:
             self._idle.put(worker)
-
-
-def _in_order(futures: list[Future[Result]]) -> Iterator[Result]:
-    for at, future in enumerate(futures):
-        try:
-            with interruptible():
-                result = future.result()
-        except KeyboardInterrupt:
-            yield from (f.result() for f in futures[at:] if f.done() and not f.exception())
-            raise
-        yield result
-
-
-def _said_once(results: Iterator[Result]) -> Iterator[Result]:
-    """A check may have been under way on one worker while an earlier one erred on another."""
-    by_sampler = defaultdict[str, list[Result]](list)
-    for result in results:
-        earlier = by_sampler[result.sampler]
-        earlier.append(skip_after_error(result.check, earlier) or result)
-        yield earlier[-1]

@@ -27,7 +27,7 @@ def load(source: str) -> tuple[str, list[SamplerInfo], dict[str, str]]:
     return home, [describe(sampler, address) for sampler, address in addresses.items()], versions()
 
 
-def check(name: str, id: str, seed: int, profile: str) -> Result:
+def check(name: str, id: str, seed: int, profile: str, after_failure: str | None) -> Result:
     """Run one check of a sampler that `load` has found."""
     (wanted,) = (each for each in checks_of(_samplers[name]) if each.id == id)
-    return run_check(_samplers[name], wanted, seed, profile)
+    return run_check(_samplers[name], wanted, seed, profile, after_failure)
