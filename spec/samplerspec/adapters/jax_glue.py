@@ -1,7 +1,8 @@
 """Write a JAX adapter for one chain, and have it batched and compiled once for each target."""
 
 from collections.abc import Callable
-from functools import partial, wraps
+from contextlib import suppress
+from functools import cache, lru_cache, partial, wraps
 from typing import Any
 
 import jax
@@ -11,7 +12,12 @@ from samplerspec.arrays import Array
 
 _CHUNK = 2048  # numbers: enough to outweigh a dispatch, few enough that padding is cheap
 # Compiling costs more than running, and the higher levels make these loops no faster.
-_COMPILER = {"xla_backend_optimization_level": 1, "xla_cpu_parallel_codegen_split_count": 1}
+_COMPILER = {
+    "xla_backend_optimization_level": 1,
+    "xla_cpu_parallel_codegen_split_count": 1,
+    "xla_cpu_use_fusion_emitters": False,
+}
+_KEPT = 32  # targets whose compiled code stays in memory: all that one sampler comes back to
 
 
 def vectorized(one_chain: Callable[..., Any]) -> Callable[..., Any]:
@@ -21,7 +27,6 @@ def vectorized(one_chain: Callable[..., Any]) -> Callable[..., Any]:
     cut and padded to one size, so neither their size nor a parameter's value compiles anything.
     """
 
-    @partial(jax.jit, static_argnums=0, compiler_options=_COMPILER)
     def chunk(target: Any, states: list[Array], indices: Array, given: dict[str, Any]) -> Any:
         def chain(index: Any, *state: Any) -> Any:
             if "seed" not in given:
@@ -35,14 +40,31 @@ def vectorized(one_chain: Callable[..., Any]) -> Callable[..., Any]:
     def batch(target: Any, *states: Array, **given: Any) -> Any:
         chains, size = len(states[0]), max(_CHUNK // states[0][0].size, 1)
         given = {name: _traceable(name, value) for name, value in given.items()}
+        compiled = _compiled(chunk, target)
         with jax.enable_x64(True):
             ends = [
-                chunk(target, [s.take(rows, axis=0, mode="clip") for s in states], rows, given)
+                compiled([s.take(rows, axis=0, mode="clip") for s in states], rows, given)
                 for rows in np.arange(chains + -chains % size).reshape(-1, size)
             ]
         return jax.tree.map(lambda *parts: np.concatenate(parts)[:chains], *ends)
 
     return batch
+
+
+@lru_cache(maxsize=_KEPT)
+def _compiled(chunk: Callable[..., Any], target: Any) -> Any:
+    return jax.jit(partial(chunk, target), compiler_options=_known_options())
+
+
+@cache
+def _known_options() -> dict[str, Any]:
+    """XLA renames and drops its options from one release to the next, and refuses unknown ones."""
+    known = {}
+    for name, value in _COMPILER.items():
+        with suppress(jax.errors.JaxRuntimeError):
+            jax.jit(lambda: 0, compiler_options={name: value})()
+            known[name] = value
+    return known
 
 
 def _traceable(name: str, value: Any) -> Array:

@@ -1,5 +1,6 @@
 """Mici: its explicit integrators, and static and dynamic Hamiltonian Monte Carlo."""
 
+from functools import lru_cache
 from typing import Any
 
 import mici
@@ -10,9 +11,16 @@ from samplerspec import Sampler, sampler
 
 
 def _system(target: Any, mass: Any) -> Any:
+    metric = _metric(mass.shape, mass.astype(float).tobytes()) if np.ndim(mass) == 2 else mass
     return mici.systems.EuclideanMetricSystem(
-        target.energy, metric=mass, grad_neg_log_dens=target.grad
+        target.energy, metric=metric, grad_neg_log_dens=target.grad
     )
+
+
+@lru_cache(maxsize=64)
+def _metric(shape: tuple[int, ...], entries: bytes) -> Any:
+    """Kept from chain to chain, since Mici factorises and inverts each new one."""
+    return mici.matrices.DensePositiveDefiniteMatrix(np.frombuffer(entries).reshape(shape))
 
 
 def _integrator(name: str, method: Any, **traits: Any) -> Sampler:

@@ -13,12 +13,15 @@ from samplerspec import Sampler, sampler
 _WALKERS = 12
 # A step factorises a dense covariance, or sweeps the coordinates at several evaluations each.
 _ONE_CHAIN = {"batched": False, "max_dim": 32}
+_BITS = np.random.MT19937()
 
 
 def _sample(method: Any, target: Any, samples: int, seed: int) -> Any:
     """The last of that many samples. The first reply is the start, and None is half-way."""
-    outside = np.random.get_state()
-    np.random.seed(seed)  # PINTS draws from NumPy's global generator
+    # PINTS draws from NumPy's global generator, whose state takes longer to copy than a step does.
+    outside = np.random.get_bit_generator()
+    np.random.set_bit_generator(_BITS)
+    np.random.seed(seed)
     try:
         while samples >= 0:
             x = method.ask()
@@ -28,7 +31,7 @@ def _sample(method: Any, target: Any, samples: int, seed: int) -> Any:
             )
             samples -= reply is not None
     finally:
-        np.random.set_state(outside)
+        np.random.set_bit_generator(outside)
     return reply[0]
 
 

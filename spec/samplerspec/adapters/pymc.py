@@ -11,7 +11,8 @@ import pytensor.tensor as pt
 from samplerspec import sampler
 
 # Around a Python function, compiling C would cost seconds for each model and save nothing.
-_UNCOMPILED = {"cxx": "", "mode": "FAST_COMPILE"}
+# Each node then costs more than the energy, so the graph is rewritten to lose the flat prior's.
+_UNCOMPILED = {"cxx": "", "mode": pytensor.compile.Mode(linker="vm", optimizer="fast_run")}
 
 
 class _Gradient(pt.Op):
@@ -21,14 +22,14 @@ class _Gradient(pt.Op):
         self.target = target
 
     def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
-        outputs[0][0] = self.target.grad(inputs[0])
+        outputs[0][0] = -self.target.grad(inputs[0])
 
 
-class _Energy(_Gradient):
+class _LogDensity(_Gradient):
     otypes = (pt.dscalar,)
 
     def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
-        outputs[0][0] = np.asarray(self.target.energy(inputs[0]))
+        outputs[0][0] = np.asarray(-self.target.energy(inputs[0]))
 
     def grad(self, inputs: Any, upstream: Any) -> Any:
         return [upstream[0] * _Gradient(self.target)(inputs[0])]
@@ -37,7 +38,7 @@ class _Energy(_Gradient):
 @lru_cache(maxsize=64)
 def _model(target: Any) -> Any:
     with pm.Model() as model:
-        pm.Potential("energy", -_Energy(target)(pm.Flat("x", shape=target.dim)))
+        pm.Potential("energy", _LogDensity(target)(pm.Flat("x", shape=target.dim)))
     return model
 
 
@@ -52,7 +53,12 @@ def _method(kind: Any, target: Any, **options: Any) -> tuple[Any, Any]:
 
 def _sample(kind: Any, target: Any, x: Any, steps: int, seed: int, **options: Any) -> Any:
     method, fresh = _method(kind, target, **options)
-    method.sampling_state = fresh
+    if isinstance(method, pm.NUTS | pm.HamiltonianMC):
+        # As `pm.sample` starts a chain. Copying their whole state would cost more than the steps.
+        method.reset_tuning()
+        method.stop_tuning()
+    else:
+        method.sampling_state = fresh
     method.set_rng(np.random.default_rng(seed))
     point = {"x": x}
     for _ in range(steps):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
-from samplerspec.targets.namespace import namespace
+from samplerspec.targets.namespace import is_plain, namespace
 from samplerspec.targets.shapes import Harmonic, Ramp, Shape
 
 
@@ -49,7 +49,13 @@ class Product:
             return float(self.shape.curvature * np.linalg.norm(self.whitener, 2) ** 2)
         return float(self.shape.curvature / self.scales.min() ** 2)
 
+    @cached_property
+    def _point(self) -> "_Point":
+        return _Point(self)
+
     def energy(self, x: Any) -> Any:
+        if is_plain(x) and x.shape == (self.dim,):
+            return self._point.energy(x)
         xp, x = namespace(x)
         terms = self.shape.energy(xp, self._whiten(xp, x - self.centre))
         # A product with ones is several times faster than a sum over a short last axis.
@@ -57,6 +63,8 @@ class Product:
         return total + self.floor if self.floor else total
 
     def grad(self, x: Any) -> Any:
+        if is_plain(x) and x.shape == (self.dim,):
+            return self._point.grad(x)
         xp, x = namespace(x)
         slope = self.shape.slope(xp, self._whiten(xp, x - self.centre))
         return self._whiten(xp, slope, transpose=True)
@@ -102,6 +110,28 @@ class Product:
         if self.spread != 1:
             return v * xp.asarray(1 / self.scales, dtype=v.dtype)
         return v if self.scale == 1 else v * float(1 / self.scale)
+
+
+class _Point:
+    """A product's energy and gradient at one point, which a one-chain sampler asks at every step.
+
+    There NumPy takes longer to convert a constant than to use it, so each is kept as an array.
+    """
+
+    def __init__(self, target: Product) -> None:
+        self.shape, self.floor = target.shape, target.floor
+        self.centre, self.ones = np.full(target.dim, float(target.centre)), np.ones(target.dim)
+        self.whitener = target.whitener if target.correlation else 1 / target.scales
+        self.transposed = self.whitener.T
+        self.times = np.ndarray.dot if target.correlation else np.multiply
+
+    def energy(self, x: Array) -> Any:
+        terms = self.shape.energy(np, self.times(x - self.centre, self.whitener))
+        return terms.dot(self.ones) + self.floor
+
+    def grad(self, x: Array) -> Any:
+        slope = self.shape.slope(np, self.times(x - self.centre, self.whitener))
+        return self.times(slope, self.transposed)
 
 
 @lru_cache(maxsize=256)
