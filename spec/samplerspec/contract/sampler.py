@@ -60,8 +60,8 @@ def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]
 
     Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`), or say
     how to call it: `batched=False` for one chain a call, `group_size` for an ensemble, `dims`,
-    `max_dim`, `mass`, `velocities`, `warmup`, `gradient_noise`, `max_steps`, `start_snr`, `dtype`
-    and `name`. docs/adapters.md defines each.
+    `max_dim`, `mass`, `velocities`, `warmup`, `gradient_noise`, `max_steps`, `start_snr`,
+    `data_range`, `dtype` and `name`. docs/adapters.md defines each.
 
     The result can be called as before, and given to `samplerspec.check`. An unknown kind or trait,
     or a wrong signature, raises `UsageError`.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from math import inf, log
+from math import inf, isfinite, log
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,6 +31,7 @@ class Traits:
     warmup: int = 0
     max_steps: int = 250
     start_snr: float = 0.07
+    data_range: tuple[float, float] | None = None
     dtype: str = "float64"
 
     def dim(self, wanted: int) -> int:
@@ -53,6 +54,12 @@ def _one_of(*choices: object) -> _Rule:
     return lambda value: value in choices, " or ".join(map(repr, choices))
 
 
+def _is_range(ends: Any) -> bool:
+    if not (isinstance(ends, tuple) and len(ends) == 2):
+        return False
+    return all(isinstance(end, Real) and isfinite(end) for end in ends) and bool(ends[0] < ends[1])
+
+
 _RULES: dict[str, _Rule] = {
     "name": (lambda name: isinstance(name, str) and bool(name.strip()), "some text"),
     "scheme": (lambda scheme: isinstance(scheme, str), "a scheme's name"),
@@ -69,6 +76,7 @@ _RULES: dict[str, _Rule] = {
     "warmup": _whole(0),
     "max_steps": _whole(1),
     "start_snr": (lambda x: isinstance(x, Real) and 0 <= float(x) < inf, "a number, 0 or more"),
+    "data_range": (_is_range, "two finite numbers (low, high), with low below high"),
     "dtype": _one_of("float64", "float32"),
 }
 
@@ -80,6 +88,8 @@ def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
     if "dims" in declared:
         dims = declared["dims"]
         declared["dims"] = tuple(dims) if isinstance(dims, Iterable) else (dims,)
+    if isinstance(declared.get("data_range"), Iterable):
+        declared["data_range"] = tuple(declared["data_range"])
     for trait, value in declared.items():
         if trait not in known:
             raise UsageError(

@@ -9,13 +9,18 @@ from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import percent
 from samplerspec.errors import Undecided
-from samplerspec.evidence.observations import Observation, equal, mean
+from samplerspec.evidence.observations import Observation, equal, mean, reported
+from samplerspec.measure.denoising.paths import Unreadable
+from samplerspec.measure.denoising.recognition import Recognised, Unrecognised, recognise
+from samplerspec.measure.denoising.replay import LAST_LEVEL
+from samplerspec.measure.denoising.rules import inside, probe
+from samplerspec.measure.denoising.schedule import CUT_TOP, stall
+from samplerspec.measure.denoising.step_error import step_error
 from samplerspec.targets.models import Model
 
 _PILOT = 4096  # numbers, which give a variance to 2%
-LAST_LEVEL = 0.05  # the noise that a schedule may leave in
+WIDTHS = 4  # inside a declared range: clipping there takes 0.01% of the variance
 CONSTANTS = 40, 250  # of a correct sampler's error over 1/steps: the usual most, and the very most
-_CUT_TOP = 0.3  # alpha/sigma where a whole-number stride leaves a training grid's top unused
 FEWEST_STEPS = 50  # below this, a quarter of the steps is too coarse to extrapolate from
 _LARGEST_CHANGE = 2.0  # in the log variance between the two counts; likewise
 # What extrapolation leaves of a correct sampler's error: a part for rounded schedules and for
@@ -38,15 +43,67 @@ def _shift(model: Model, snr: float) -> float:
     return 1.1 * snr * abs(model.mean)
 
 
-def _stretch(model: Model, snr: float) -> float:
+def _stretch(model: Model, snr: float, last_level: float = LAST_LEVEL) -> float:
     """The error in the variance from that start, taken for data of width 0 or 1, and at the end."""
     missing = max(model.variance, abs(1 - model.variance))
-    return 1.1 * snr**2 * missing + (LAST_LEVEL / min(model.sds)) ** 2
+    return 1.1 * snr**2 * missing + (last_level / min(model.sds)) ** 2
 
 
-def awkward_counts(most: int) -> list[int]:
-    """The most steps, and counts just past those that would divide a grid of that many."""
-    return [most, most * 4 // 5 + 1, most * 2 // 3 + 1, most // 2 + 1]
+def _last_level(trial: Trial, model: Model) -> float:
+    """What to allow for. Data that must fit a range are narrow, so there it pays to look."""
+    if trial.traits.data_range is None:
+        return LAST_LEVEL
+    try:
+        return min(LAST_LEVEL, probe(trial, model, trial.traits.max_steps).levels[-1].noise)
+    except Unreadable:
+        return LAST_LEVEL
+
+
+def expect_data(
+    trial: Trial, models: Sequence[Model], counts: Sequence[int], margin: float, cap: float
+) -> None:
+    """Screen these step counts and bound the limit, or else show that a rule leads there."""
+    models = [model.inside(trial.traits.data_range, WIDTHS) for model in models]
+    few = trial.traits.max_steps < FEWEST_STEPS
+    # Over so few steps a correct rule of second order can be further off than the screen allows.
+    if not (few and isinstance(recognise(trial), Recognised)):
+        for model in models if counts else ():
+            screen(trial, model, counts)
+    for model in models:
+        try:
+            expect_limit(trial, model, margin, cap)
+        except Undecided as doubt:
+            found = recognise(trial)
+            if isinstance(found, Unrecognised):
+                raise Undecided(
+                    f"{doubt}; a known rule would do instead, but {found.why}"
+                ) from None
+            _trust_the_rule(trial, found, model, margin, cap)
+
+
+def _trust_the_rule(
+    trial: Trial, found: Recognised, model: Model, margin: float, cap: float
+) -> None:
+    """A rule converges, if it starts high enough for these data and all its steps shrink."""
+    most, snr = trial.traits.max_steps, trial.traits.start_snr
+    if _stretch(model, snr, last_level=0.0) > cap:
+        raise Undecided(
+            f"it follows {found.scheme}, but with start_snr={snr:g} the variance of {model.name} "
+            f"cannot be bounded to ±{percent(cap)}; start from more noise, and declare that"
+        )
+    lost, place = stall(found.fine, found.coarse, min(model.sds))
+    if lost > margin:
+        raise Undecided(
+            f"it follows {found.scheme}, but steps that do not shrink as their number grows cost "
+            f"{percent(lost)} of the variance of {model.name}, above all {place}; refine them too"
+        )
+    if len(model.sds) == 1:
+        model = inside(trial, model)
+        error = step_error(trial, model, most)
+        key = f"the relative variance of {model.name} at {most} steps ({error.how})"
+        trial.expect(reported(key, error.variance, 1.0))
+    how = "as declared" if trial.traits.scheme else "which was recognised"
+    trial.notes.append(f"it follows {found.scheme}, {how}, so its error is that of its steps")
 
 
 def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
@@ -64,7 +121,7 @@ def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
     def experiment(steps: int, chains: int) -> Iterator[Observation]:
         scores = _scores(trial, model, noise(trial, model, chains), steps)
         error = min(constant / steps, 5)
-        shift = _shift(model, snr if steps == most else max(snr, _CUT_TOP)) + error / 4
+        shift = _shift(model, snr if steps == most else max(snr, CUT_TOP)) + error / 4
         stretch = _stretch(model, snr) + RESIDUE + np.expm1(error)
         for key, values, expected, allowance in [
             ("the mean normal score", scores, 0.0, shift),
@@ -96,7 +153,7 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
         trial.expect(equal(f"a draw of {model.name}", pilots, 0.0))
         return
     change = abs(np.log(spreads[1] / spreads[0]))
-    stretch = _stretch(model, snr) + RESIDUE + RESIDUAL_SHARE * change
+    stretch = _stretch(model, snr, _last_level(trial, model)) + RESIDUE + RESIDUAL_SHARE * change
     shift = _shift(model, snr) + RESIDUE + abs(centres[1] - centres[0]) / 3
     if not (change < _LARGEST_CHANGE and stretch + _LEAST_MARGIN < cap):
         raise Undecided(

@@ -1,6 +1,6 @@
 """A diffusion model that needs no training: its data are a mixture of normals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import log
 from typing import Any
@@ -26,8 +26,8 @@ class Model:
     @property
     def name(self) -> str:
         if len(self.weights) == 1:
-            return f"Gaussian data about {self.means[0]:g} of width {self.sds[0]:g}"
-        return f"mixture data about {' and '.join(f'{mean:g}' for mean in self.means)}"
+            return f"Gaussian data about {self.means[0]:.3g} of width {self.sds[0]:.3g}"
+        return f"mixture data about {' and '.join(f'{mean:.3g}' for mean in self.means)}"
 
     @property
     def mean(self) -> float:
@@ -37,6 +37,23 @@ class Model:
     def variance(self) -> float:
         squares = np.square(self.means) + np.square(self.sds)
         return float(np.dot(self.weights, squares)) - self.mean**2
+
+    def inside(self, data_range: tuple[float, float] | None, widths: float) -> "Model":
+        """These data, shrunk and moved until every mode is that many widths inside the range."""
+        if data_range is None:
+            return self
+        low, high = data_range
+        means, margins = np.array(self.means), widths * np.array(self.sds)
+        if low <= min(means - margins) and max(means + margins) <= high:
+            return self
+        reach = max(abs(means) + margins)
+        factor = min(1.0, (high - low) / (2 * reach))
+        origin = np.clip(0.0, low + factor * reach, high - factor * reach)
+        return replace(
+            self,
+            means=tuple(float(origin + factor * mean) for mean in self.means),
+            sds=tuple(float(factor * sd) for sd in self.sds),
+        )
 
     def predict(self, what: str, x: Any, alpha: Any, sigma: Any) -> Any:
         """The exact prediction at x = alpha·x₀ + sigma·ε."""
@@ -79,3 +96,19 @@ class Model:
                 np.clip(scipy.special.ndtr(standard) @ self.weights, 1e-16, 1 - 1e-16)
             )
         )
+
+
+def usual(dim: int) -> Model:
+    return Model((1.0,), (0.3,), (0.9,), dim)
+
+
+def narrow(dim: int) -> Model:
+    return Model((1.0,), (2.0,), (0.4,), dim)
+
+
+def wide(dim: int) -> Model:
+    return Model((1.0,), (-4.0,), (2.0,), dim)
+
+
+def two_modes(dim: int) -> Model:
+    return Model((0.3, 0.7), (-1.5, 1.0), (0.5, 0.6), dim)

@@ -15,6 +15,7 @@ from samplerspec.claims.spreading import pooled
 from samplerspec.claims.topics.diffusion import TIME
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import equal, mean
+from samplerspec.measure.generation import WIDTHS
 from samplerspec.measure.normality import standard_normal
 from samplerspec.targets.models import Model
 from samplerspec.theory.diffusion import DATA, marginal, reversed_law, score
@@ -111,6 +112,8 @@ def recovers_the_modes(trial: Trial) -> None:
     dim, steps = pooled(trial, 256), min(trial.traits.max_steps, 250)
     modes = (1 - DATA.right, DATA.right), (-DATA.offset, DATA.offset), (DATA.width, DATA.width)
     model, chains = Model(*modes, dim), max(4096 // dim, 1)
+    if model.inside(trial.traits.data_range, WIDTHS) != model:
+        raise NotApplicable("the text's data do not lie inside the adapter's data_range")
     data = Density.boltzmann(DATA, cells(-6, 6, 0.02))
     known = summary(data, draws=1)
     slack = trial.traits.start_snr * sqrt(data.mean(np.square)) + 10 / steps

@@ -1,0 +1,1 @@
+"""A diffusion sampler, read from what it asks the model, and held to a rule."""

@@ -1,0 +1,66 @@
+"""A diffusion model that notes what it is asked."""
+
+import sys
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from samplerspec.arrays import Array
+from samplerspec.targets.models import Model
+
+
+class Query(NamedTuple):
+    """The arguments of one prediction, as float64 copies."""
+
+    x: Array
+    alpha: Array
+    sigma: Array
+
+
+@dataclass(frozen=True)
+class Recorder(Model):
+    """Predicts as its model does, and keeps the `queries`. It raises on arrays with no values."""
+
+    queries: list[Query] = field(default_factory=list, compare=False, repr=False)
+
+    def predict(self, what: str, x: Any, alpha: Any, sigma: Any) -> Any:
+        jax = sys.modules.get("jax")
+        if jax and any(isinstance(value, jax.core.Tracer) for value in (x, alpha, sigma)):
+            x = self._note_when_run(jax, x, alpha, sigma)
+        else:
+            self._note(x, alpha, sigma)
+        return super().predict(what, x, alpha, sigma)
+
+    def _note(self, x: Any, alpha: Any, sigma: Any) -> None:
+        self.queries.append(Query(_values(x), _values(alpha), _values(sigma)))
+
+    def _note_when_run(self, jax: Any, x: Any, alpha: Any, sigma: Any) -> Any:
+        """Return x by way of a callback, which JAX can then neither drop nor reorder.
+
+        A debug callback would be compiled once for each chain under `vmap`.
+        """
+
+        def note(x: Any, alpha: Any, sigma: Any) -> Any:
+            self._note(x, alpha, sigma)
+            return np.ones(x.shape, bool)
+
+        answer = jax.ShapeDtypeStruct(x.shape, bool)
+        arguments = jax.lax.stop_gradient((x, alpha, sigma))
+        noted = jax.pure_callback(note, answer, *arguments, vmap_method="broadcast_all")
+        return jax.numpy.where(noted, x, np.nan)
+
+
+@cache
+def recorder_of(model: Model) -> Recorder:
+    """Always the same one, since an adapter may reuse what it compiled for an equal model."""
+    return Recorder(model.weights, model.means, model.sds, model.dim)
+
+
+def _values(array: Any) -> Array:
+    if hasattr(array, "detach"):
+        if sys.modules["torch"].jit.is_tracing():
+            raise ValueError("a traced torch function never calls the model again")
+        array = array.detach().cpu().double().numpy()
+    return np.array(array, dtype=float)
