@@ -14,7 +14,8 @@ from samplerspec.evidence.observations import Observation, equal, mean, share, v
 from samplerspec.laws.diagnosis.proposals import explain
 from samplerspec.measure import setups
 from samplerspec.measure.exact.balance import Proposal
-from samplerspec.measure.exact.invariance import FIRST_DIM, (
+from samplerspec.measure.exact.invariance import (
+    FIRST_DIM,
     TREES,
     first_setting,
     imbalance,
