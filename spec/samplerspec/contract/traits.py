@@ -33,12 +33,16 @@ class Traits:
     start_snr: float = 0.07
     data_range: tuple[float, float] | None = None
     dtype: str = "float64"
+    min_dim: int = 1
+    bounds: bool = False
+    handles: tuple[str, ...] = ()
+    targets: tuple[Any, ...] = ()  # each a `samplerspec.Density`
 
     def dim(self, wanted: int) -> int:
         """The dimension nearest to `wanted` that the adapter takes."""
         largest = min(self.max_dim or inf, (self.group_size or inf) / 2)
         if self.dims is None:
-            return int(min(wanted, largest))
+            return int(max(min(wanted, largest), self.min_dim))
         allowed = [dim for dim in self.dims if dim <= largest] or list(self.dims)
         return int(min(allowed, key=lambda dim: abs(log(dim / wanted))))
 
@@ -72,6 +76,7 @@ _RULES: dict[str, _Rule] = {
     "mass": _one_of("scalar", "diagonal", "dense"),
     "dims": (lambda dims: bool(dims) and all(map(_whole(1)[0], dims)), "positive integers"),
     "max_dim": _whole(1),
+    "min_dim": _whole(1),
     "velocities": _one_of("on-step", "half-step"),
     "warmup": _whole(0),
     "max_steps": _whole(1),
