@@ -6,7 +6,17 @@ from pathlib import Path
 import samplerspec
 
 LAYERS = [
-    *("arrays", "errors", "targets", "theory", "evidence", "contract", "checks", "measure"),
+    *(
+        "arrays",
+        "errors",
+        "targets",
+        "examples",
+        "theory",
+        "evidence",
+        "contract",
+        "checks",
+        "measure",
+    ),
     *("laws", "claims", "adapters", "report", "run", "api", "audit", "cli"),
     *("pytest_plugin", "__main__", "__init__"),
 ]

@@ -8,12 +8,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from samplerspec.api import check, parametrize_with_checks
+    from samplerspec.contract.draws import Draws
     from samplerspec.contract.sampler import Sampler, sampler
     from samplerspec.errors import UsageError
+    from samplerspec.targets.density import Density
 
-__all__ = ["Sampler", "UsageError", "check", "parametrize_with_checks", "sampler"]
+__all__ = [
+    "Density",
+    "Draws",
+    "Sampler",
+    "UsageError",
+    "check",
+    "parametrize_with_checks",
+    "sampler",
+]
 
 _HOMES = {
+    "Density": "targets.density",
+    "Draws": "contract.draws",
     "Sampler": "contract.sampler",
     "UsageError": "errors",
     "check": "api",

@@ -10,7 +10,7 @@ from samplerspec.checks.result import Result
 from samplerspec.report.expected import Expectations
 from samplerspec.report.records import PASSED, CheckRun
 from samplerspec.run import selection
-from samplerspec.run.cases import Plan, Subject
+from samplerspec.run.cases import OwnTarget, Plan, Subject
 from samplerspec.run.job import versions
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def check(
     profile: str = "default",
     select: str | None = None,
     expected_failures: Expectations = None,
+    targets: Iterable[OwnTarget] = (),
 ) -> Report:
     """Judge samplers, or sources of them, in this process: a crash or a hang is not caught.
 
@@ -69,12 +70,13 @@ def check(
         select: an expression as for -k, such as "mala and not claim". None runs every check.
         expected_failures: maps "sampler::check", in which * stands for any text, to a reason;
             or names a TOML file that does. What it covers is shown, but leaves the report ok.
+        targets: each a `Density` or its source, for every sampler whose kind takes them.
 
     Raises:
         UsageError: if an argument or a source cannot be used, or nothing is selected. A sampler
             that is wrong, or that raises, gets a result instead.
     """
-    plan = Plan(samplers, seed, profile, expected_failures, _caller())
+    plan = Plan(samplers, seed, profile, expected_failures, targets, _caller())
     cases = [plan.cases[id] for id in selection.select(select, list(plan.cases))]
     plan.run.results = [case.result() for case in cases]
     plan.run.versions = versions()
@@ -88,6 +90,7 @@ def parametrize_with_checks(
     expected_failures: Expectations = None,
     seed: int = 0,
     profile: str = "default",
+    targets: Iterable[OwnTarget] = (),
 ) -> "pytest.MarkDecorator":
     """Run a test once for each check of each sampler. It takes `check`, and calls it.
 
@@ -101,7 +104,7 @@ def parametrize_with_checks(
     """
     import pytest
 
-    plan = Plan([samplers], seed, profile, expected_failures, _caller())
+    plan = Plan([samplers], seed, profile, expected_failures, targets, _caller())
     cases = [pytest.param(case, id=id, marks=case.marks()) for id, case in plan.cases.items()]
     return pytest.mark.parametrize("check", cases)
 

@@ -23,3 +23,7 @@ class Undecided(Exception):
 
 class Unreadable(Exception):
     """A sampler cannot be read exactly, and so is sampled. The message says why."""
+
+
+class TargetError(Exception):
+    """A user's own target is at fault, and not the sampler. The message says how."""

@@ -29,6 +29,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--sampler-seed", type=int, default=0, metavar="N", help="the seed for --sampler")
     add("--sampler-profile", default="default", metavar="NAME", help="quick, default or deep")
     add("--sampler-expected-failures", metavar="FILE", help="TOML of expected failures")
+    add("--sampler-target", action="append", default=[], metavar="FILE:NAME", help="a Density")
     add(
         "--audit",
         action="append",

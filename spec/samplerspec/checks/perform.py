@@ -13,7 +13,7 @@ from samplerspec.checks.result import Result, left_open
 from samplerspec.checks.trial import Trial, WorkSpent
 from samplerspec.checks.wording import message, too_wide
 from samplerspec.contract.sampler import Sampler
-from samplerspec.errors import AdapterError, NotApplicable, Undecided
+from samplerspec.errors import AdapterError, NotApplicable, TargetError, Undecided
 from samplerspec.evidence.measurement import Verdict
 
 
@@ -51,6 +51,8 @@ def perform(
             doubt, cut_short = left_open(str(after_failure)), True
         except AdapterError as error:
             return Result(name, check.id, "error", message=str(error))
+        except TargetError as error:
+            return Result(name, check.id, "error", message=str(error), cause="faulty-target")
         verdict, said = _conclude(check, trial, doubt)
         undeclared = trial.looks_single and trial.traits.dtype != "float32"
         if sampler and undeclared and verdict != "pass" and not cut_short:

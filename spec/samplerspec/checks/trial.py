@@ -218,11 +218,11 @@ class Trial:
         """Whether the sampler fails `law`, for a diagnosis to ask. The evidence is not kept."""
         return self._aside(lambda: law(self)) == "fail"
 
-    def holds(self, control: Callable[[], None]) -> bool:
+    def holds(self, control: Callable[[], object]) -> bool:
         """Whether the sampler passes a control experiment. The evidence is not kept."""
         return self._aside(control) == "pass"
 
-    def _aside(self, judge: Callable[[], None]) -> Verdict:
+    def _aside(self, judge: Callable[[], object]) -> Verdict:
         if self.failed:  # its cause must be the one that a replay finds
             self._most_chain_steps = inf
         kept, self.ledger = self.ledger, Ledger()

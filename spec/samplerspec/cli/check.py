@@ -23,12 +23,14 @@ def main(options: Namespace) -> int:
     check_outputs({RUNS_PAGE: options.html, CHECK_JSON: options.json}, [options.expected_failures])
     expected = ExpectedFailures(options.expected_failures)
     machines = [LOCAL] * (options.workers or 0) + options.tx
-    run = CheckRun(seed=options.seed, profile=options.profile)
+    run = CheckRun(seed=options.seed, profile=options.profile, targets=options.target)
     tasks: list[Task] = []
     stopped_by = None
-    with worker_environment(), closing(Pool(machines or [LOCAL], options.timeout)) as pool:
+    pool = Pool(machines or [LOCAL], options.timeout, options.target)
+    with worker_environment(), closing(pool):
         try:
             planned = _plan(pool, options.sources, run, expected)
+            run.require_targets_taken()
             tasks = [planned[id] for id in select(options.select, list(planned))]
             _gather(pool, tasks, run, expected, options.exitfirst)
         except KeyboardInterrupt:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.contract.draws import Draws
 from samplerspec.contract.sampler import Sampler
-from samplerspec.errors import AdapterError, AdapterRaised
+from samplerspec.errors import AdapterError, AdapterRaised, TargetError
 from samplerspec.evidence.seeds import later_seed
 
 # No library declines a target with these. They come from a slip, or from a state that its own code
@@ -62,6 +63,8 @@ def _invoke(
     copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
     try:
         returned = sampler.function(target, *fresh, **arguments | copies)
+    except TargetError:
+        raise
     except _BUGS as error:
         raise AdapterError(_describe(sampler, error)) from error
     except Exception as error:
@@ -69,12 +72,26 @@ def _invoke(
 
     shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))
     shapes |= sampler.kind.extra(target, states, arguments)
+    if sampler.kind.weighted and isinstance(returned, Draws):
+        return _parts_of(returned, *shapes.values())
     parts = [returned] if len(shapes) == 1 else returned
     if not isinstance(parts, tuple | list) or len(parts) != len(shapes):
         raise AdapterError(
             f"returned {type(returned).__name__}, but should return the pair {', '.join(shapes)}"
         )
     return [_array(part, *wanted) for part, wanted in zip(parts, shapes.items(), strict=True)]
+
+
+def _parts_of(draws: Draws, shape: tuple[int, ...]) -> list[Array]:
+    """The draws, then any weights, which sum to 1 in each chain, then any log evidence."""
+    parts = [_array(draws.x, "Draws.x", shape)]
+    if draws.log_weights is not None:
+        logs = _array(draws.log_weights, "Draws.log_weights", shape[:2])
+        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+        parts.append(weights / weights.sum(axis=1, keepdims=True))
+    if draws.log_evidence is not None:
+        parts.append(_array(draws.log_evidence, "Draws.log_evidence", shape[:1]))
+    return parts
 
 
 def _array(value: Any, name: str, shape: tuple[int, ...]) -> Array:

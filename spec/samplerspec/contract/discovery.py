@@ -12,6 +12,7 @@ from typing import Any
 from samplerspec.contract.sampler import Sampler
 from samplerspec.contract.sources import extra_of, is_file, registered, split
 from samplerspec.errors import UsageError
+from samplerspec.targets.density import Density
 
 
 class BrokenSource(UsageError):
@@ -35,6 +36,17 @@ def discover(source: str) -> list[Sampler]:
             "@samplerspec.sampler(KIND)"
         )
     return distinct(samplers)
+
+
+def densities(source: str) -> list[Density]:
+    """Import a source, and return the `Density` that it names, or else all that it has."""
+    place, name = split(source)
+    held = {key: value for key, value in vars(_load(place)).items() if type(value) is Density}
+    found = [value for key, value in held.items() if name in (None, key, value.name)]
+    if not found:
+        mend = f"it has {', '.join(held)}" if held else "make one with samplerspec.Density"
+        raise UsageError(f"{place} has no target{f' named {name!r}' if name else 's'}; {mend}")
+    return found
 
 
 def distinct(samplers: Iterable[Sampler]) -> list[Sampler]:

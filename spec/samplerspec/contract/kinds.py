@@ -49,6 +49,7 @@ class Kind:
     traits: tuple[str, ...] = ()  # beyond those of every kind
     schemes: tuple[str, ...] = ()
     headline: str | None = None  # the law whose bound speaks for a sampler
+    weighted: bool = False  # whether it may return `Draws`, whose further parts then follow
     slow: bool = False  # whether its chains are dear even in a batch
     always_random: bool = False  # whether a move from the mode is random, in any direction alike
     may_stay: bool = False  # whether a correct one may end a gentle call where it began

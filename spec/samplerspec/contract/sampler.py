@@ -1,13 +1,15 @@
 """The decorator that turns a function into a sampler that the suite can check."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import update_wrapper
 from typing import Any
 
 from samplerspec.contract.kinds import Kind, kinds, module_of
-from samplerspec.contract.traits import Traits, read_traits
+from samplerspec.contract.traits import Traits, read_traits, require_named_apart
 from samplerspec.errors import UsageError
+from samplerspec.targets.density import Density
 
 
 class Sampler:
@@ -28,6 +30,14 @@ class Sampler:
 
     def __repr__(self) -> str:
         return f"<{self.kind.name} sampler {self.name}>"
+
+    def with_targets(self, targets: Sequence[Density]) -> "Sampler":
+        """The same sampler with these targets too, if its kind takes any."""
+        if not targets or "targets" not in self.kind.traits:
+            return self
+        every = tuple(dict.fromkeys([*self.traits.targets, *targets]))
+        require_named_apart(every)
+        return Sampler(self.function, self.kind, replace(self.traits, targets=every))
 
     @property
     def untested(self) -> tuple[str, ...]:

@@ -8,8 +8,11 @@ from typing import Any
 
 from samplerspec.contract.kinds import Kind
 from samplerspec.errors import UsageError
+from samplerspec.targets.density import Density
 
 COMMON_TRAITS = ("name", "batched", "dims", "max_dim", "dtype")
+
+HARD_TARGETS = ("far", "ill-scaled", "multimodal", "heavy-tailed")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Traits:
     min_dim: int = 1
     bounds: bool = False
     handles: tuple[str, ...] = ()
-    targets: tuple[Any, ...] = ()  # each a `samplerspec.Density`
+    targets: tuple[Density, ...] = ()
 
     def dim(self, wanted: int) -> int:
         """The dimension nearest to `wanted` that the adapter takes."""
@@ -77,6 +80,15 @@ _RULES: dict[str, _Rule] = {
     "dims": (lambda dims: bool(dims) and all(map(_whole(1)[0], dims)), "positive integers"),
     "max_dim": _whole(1),
     "min_dim": _whole(1),
+    "bounds": _one_of(True, False),
+    "handles": (
+        lambda names: all(name in HARD_TARGETS for name in names),
+        f"some of {', '.join(map(repr, HARD_TARGETS))}",
+    ),
+    "targets": (
+        lambda targets: all(isinstance(target, Density) for target in targets),
+        "a list of samplerspec.Density",
+    ),
     "velocities": _one_of("on-step", "half-step"),
     "warmup": _whole(0),
     "max_steps": _whole(1),
@@ -86,13 +98,20 @@ _RULES: dict[str, _Rule] = {
 }
 
 
+def require_named_apart(targets: tuple[Density, ...]) -> None:
+    """Measurements go by name, so those of two targets of one name would be pooled."""
+    if len({target.name for target in targets}) < len(targets):
+        raise UsageError("two targets have the same name; give each its own, with name=...")
+
+
 def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
     """The traits that an adapter declared, or a usage error that names the wrong one."""
     known = (*kind.traits, *COMMON_TRAITS)
     declared = {trait: value for trait, value in declared.items() if value is not None}
-    if "dims" in declared:
-        dims = declared["dims"]
-        declared["dims"] = tuple(dims) if isinstance(dims, Iterable) else (dims,)
+    for trait in declared.keys() & {"dims", "handles", "targets"}:
+        value = declared[trait]
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        declared[trait] = tuple(value) if several else (value,)
     if isinstance(declared.get("data_range"), Iterable):
         declared["data_range"] = tuple(declared["data_range"])
     for trait, value in declared.items():
@@ -104,6 +123,7 @@ def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
         if not valid(value):
             raise UsageError(f"the trait {trait} is {value!r}, but should be {wanted}")
     traits = Traits(**declared)
+    require_named_apart(traits.targets)
     if traits.scheme in (None, *kind.schemes) or set(traits.scheme or "") in kind.splittings:
         return traits
     others = ["or another splitting of the same letters"] if kind.splittings else []

@@ -53,6 +53,11 @@ CAUSES = {
     "accepts-non-finite": (
         "a proposal of NaN or infinite energy is accepted; reject unless the ratio is finite"
     ),
+    "bounds-mishandled": (
+        "the law is wrong only near a wall; reject a move that leaves the bounds, do not redraw or "
+        "clip it, and add the Jacobian of any transform"
+    ),
+    "faulty-target": "this says nothing of the sampler; mend the target, and check again",
     "target-ignored": "the adapter never calls its target; pass it on to the sampler",
     "gradient-clipped": (
         "a strong force is cut short at any step size; turn gradient clipping off, or clip the move"

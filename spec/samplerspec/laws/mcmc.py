@@ -12,6 +12,7 @@ from samplerspec.checks.law import law
 from samplerspec.checks.trial import Trial
 from samplerspec.contract.kinds import GentleCall, Kind
 from samplerspec.errors import NotApplicable
+from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, equal, unrelated
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose as diagnose
@@ -19,10 +20,12 @@ from samplerspec.laws.shared import calls
 from samplerspec.laws.shared.kernels import scheme, temperature
 from samplerspec.measure import endurance, extremes, setups
 from samplerspec.measure import mixing as parting
+from samplerspec.measure import own_target as own
 from samplerspec.measure.invariance import At, expect_kept, hostile
 from samplerspec.measure.normality import plot_draws, standard_normal, tail
 from samplerspec.measure.step_search import Setting
 from samplerspec.measure.trajectory import expect_trajectories
+from samplerspec.measure.vetting import judge_on_own_targets
 from samplerspec.targets.target import Target
 
 KIND = Kind(
@@ -31,7 +34,7 @@ KIND = Kind(
     required=("steps", "seed"),
     optional=("step_size", "mass", "leapfrog_steps"),
     gentle=lambda traits, dim: GentleCall(setups.plain(dim), {"steps": 4, "step_size": 0.3}),
-    traits=("scheme", "reversible", "mass", "group_size", "warmup"),
+    traits=("scheme", "reversible", "mass", "group_size", "warmup", "bounds", "targets"),
     schemes=("rwm", "mala", "hmc", "nuts"),
     headline="temperature",
     always_random=True,
@@ -171,19 +174,51 @@ def support(trial: Trial, settings: list[Setting], tolerance: float) -> None:
     Tolerance: no escape at all, and {tolerance} on the variance and mean of normal scores.
     """
 
-    def experiment(setting: Setting, chains: int) -> Iterator[Observation]:
-        target, where = setting.target, setting.where(trial)
+    streams = (_stays_inside(trial, s, tolerance, f"the {s.target.name}") for s in settings)
+    trial.settle(streams)
+
+
+def _stays_inside(
+    trial: Trial, setting: Setting, tolerance: float, refusable: str | None
+) -> Stream:
+    target, where = setting.target, setting.where(trial)
+
+    def experiment(chains: int) -> Iterator[Observation]:
         end = setting.advance(trial, target.draw(trial.rng, chains))
         escaped = np.mean(~np.isfinite(target.energy(end)))
         if escaped and np.isfinite(end).any() and not ignores_target(trial):
             trial.cause = "accepts-non-finite"
+        trial.find_fallback_cause = only_at_walls
         yield equal(f"the share of chains outside {where}", escaped, 0)
         yield from standard_normal(where, target.scores(end), tolerance)
 
-    trial.settle(
-        trial.repeat(partial(experiment, s), s.target.dim, refusable=f"the {s.target.name}")
-        for s in settings
-    )
+    def only_at_walls() -> str | None:
+        free = replace(setting, target=setups.skewed(target.dim))
+        holds = trial.holds(lambda: expect_kept(trial, [free], tolerance / 3))
+        return "bounds-mishandled" if holds else None
+
+    return trial.repeat(experiment, target.dim, refusable=refusable)
+
+
+@law(
+    "bounds",
+    settings=[
+        At(On(setups.half_lines, ByCost(2, 4)), 0.7),
+        At(On(setups.boxed, ByCost(1, 3)), 0.5),
+        *(At(On(setups.walled, 3), step_size) for step_size in (0.15, 0.6, 2.5)),
+    ],
+    tolerance=Tolerance(3),
+)
+def bounds(trial: Trial, settings: list[Setting], tolerance: float) -> None:
+    """A kernel that makes use of `target.bounds` keeps the law up to the walls, and mixes there.
+
+    Why: redrawing, clipping, reflecting and transforming each need a term that is easily lost, and
+    it matters only where much of the probability lies at a wall.
+    Targets: {settings}
+    Tolerance: no escape at all, and {tolerance} on the variance and mean of normal scores.
+    """
+    trial.settle(_stays_inside(trial, s, tolerance, hostile(s)) for s in settings)
+    parting.expect_mixing(trial, settings[-1].target)
 
 
 @law(
@@ -291,7 +326,23 @@ def energy_offset(trial: Trial, setting: Setting, offset: float, tolerance: floa
         trial.cause = "energy-exponentiated"
 
 
+@law("targets", margin=Tolerance(ByCost(4, 3)), steps=ByCost(128, 32))
+def own_target(trial: Trial, margin: float, steps: int) -> None:
+    """Exact draws of each target that the user gave stay exact.
+
+    Why: a kernel that is right on the suite's targets may still be wrong on a real one.
+    Targets: those of `targets=` and `--target`, once their parts are shown to agree. The kernel runs
+    for up to {steps} steps at the step size where it mixes best, and for a few at {own.BOLDER} and
+    {own.MEEKER} times that.
+    Tolerance: {margin} on the variance and mean of each coordinate's normal score, and of those of
+    the energy and of sums and differences of neighbours. The scores come from a pool of draws, for
+    which 1.9% is allowed, or more above 64 dimensions.
+    """
+    judge_on_own_targets(trial, lambda target: own.expect_own_law(trial, target, margin, steps))
+
+
 LAWS = [
     *(scheme, temperature, detailed_balance, invariance, mixing, ties, support, tails, trajectory),
     *(long_run, many_dimensions, energy_offset, calls.no_memory, calls.independent_noise),
+    *(bounds, own_target),
 ]

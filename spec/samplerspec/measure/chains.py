@@ -3,7 +3,7 @@
 `z` holds the normal score of each coordinate, in the shape (chains, draws, dim).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from statistics import NormalDist
 
@@ -33,11 +33,17 @@ def movement(where: str, z: Array) -> Iterator[Observation]:
         yield mean(key, stuck, 0.0, 0.5, _STUCK_CHAINS).optional()
 
 
-def moments(where: str, z: Array, tolerance: float) -> Iterator[Observation]:
-    """The variance and the mean, of each coordinate and of all together."""
-    allowance, means, squares = ALLOWED * tolerance, z.mean(axis=1), np.mean(z * z, axis=1)
+def moments(
+    where: str, z: Array, tolerance: float, names: Sequence[str] = (), doubt: float = 0.0
+) -> Iterator[Observation]:
+    """The variance and the mean, of each coordinate and of all together.
+
+    Other quantities have `names`. Scores that are themselves uncertain have their `doubt`.
+    """
+    allowance, means, squares = ALLOWED * tolerance + doubt, z.mean(axis=1), np.mean(z * z, axis=1)
+    wider, tolerance = ON_ONE * tolerance + doubt, tolerance + doubt
     for i in range(z.shape[-1]):
-        name, wider = f"coordinate {i} {where}", ON_ONE * tolerance
+        name = f"{names[i] if names else f'coordinate {i}'} {where}"
         key = f"the relative variance of {name}"
         yield mean(key, squares[:, i], 1.0, wider, allowance).bounding()
         yield mean(f"the mean, in standard deviations, of {name}", means[:, i], 0, wider, allowance)

@@ -14,6 +14,7 @@ from samplerspec.targets import shapes
 from samplerspec.targets.particles import Molecule
 from samplerspec.targets.product import Product, gaussian
 from samplerspec.targets.target import Target
+from samplerspec.targets.walled import ABOVE, BELOW, BETWEEN, Walled
 from samplerspec.theory.linear import mass_matrix
 
 CENTRE, SCALE = 0.7, 0.8
@@ -75,6 +76,38 @@ def box(dim: int) -> Product:
 def half_line(dim: int) -> Product:
     """A gamma law, whose energy is NaN outside its support."""
     return Product("half-line (NaN outside)", shapes.Gamma(), dim, CENTRE, scale=0.6)
+
+
+def walled(dim: int) -> Walled:
+    """Coupled coordinates on a half-line, on one that runs downwards, and in a box."""
+    return Walled("coupled half-lines and box", dim, (ABOVE, BELOW, BETWEEN), coupling=0.8)
+
+
+def boxed(dim: int) -> Walled:
+    """A slope across a box."""
+    return Walled("sloping box", dim, (BETWEEN,))
+
+
+def half_lines(dim: int) -> Walled:
+    """Half-lines that run downwards and upwards in turn."""
+    return Walled("half-lines", dim, (BELOW, ABOVE))
+
+
+def far(dim: int) -> Product:
+    """A Gaussian 30 widths from the origin in each coordinate."""
+    return replace(gaussian(dim, 30 * SCALE, SCALE), name="far Gaussian")
+
+
+def ill_scaled(dim: int) -> Product:
+    """A Gaussian whose widths span 1,000, about a point near the origin."""
+    return replace(gaussian(dim, 0.04, scale=0.05, spread=1000), name="ill-scaled Gaussian")
+
+
+def separated(dim: int) -> Product:
+    """Two unequal modes in each coordinate, 12 widths apart."""
+    return Product(
+        "separated modes", shapes.Mixture(right=0.75, offset=3.0, width=0.5), dim, CENTRE
+    )
 
 
 def raised(target: Product, floor: float) -> Product:

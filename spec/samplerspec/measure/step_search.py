@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import log2
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from samplerspec.targets.target import Stretchable, Target
 
 _PILOT_NUMBERS = ByCost(2048, 64)
 _LARGEST_STEP = 4.6  # several widths, which any kernel finds too large
+_SMALLEST_STEP = 1e-3
 _PILOT_STEPS = (2, 16, 128)
 _MOVING = 0.4  # the share of chains that must move, for a pilot to say much of a step size
 _RARELY_REJECTS = 0.7  # a share of chains moved, above which a step size is not marked down
@@ -89,36 +91,43 @@ def pilot_chains(trial: Trial, dim: int) -> int:
     return 4 * chains if trial.group > 1 else chains
 
 
-def _candidates(trial: Trial, top: Setting) -> list[Setting]:
+def _candidates(trial: Trial, top: Setting, least: float) -> list[Setting]:
     """Ever smaller steps or, for a kernel that has no step size, ever wider targets."""
     if trial.takes("step_size"):
-        return [replace(top, step_size=top.step_size / 2**n) for n in range(13)]
+        halvings = round(log2(top.step_size / least))
+        return [replace(top, step_size=top.step_size / 2**n) for n in range(halvings + 1)]
     if not isinstance(top.target, Stretchable):
         return [top]
     others = (top.target.stretched(3.0**n) for n in (-1, 1, -2, 2, -3, 3))
     return [top, *(replace(top, target=target) for target in others)]
 
 
-def rank(trial: Trial, target: Target, leapfrog_steps: int = 3) -> list[tuple[float, Setting]]:
+def rank(
+    trial: Trial, target: Target, leapfrog_steps: int = 3, widths: tuple[float, float] = (1, 1)
+) -> list[tuple[float, Setting]]:
     """Settings, each with how much of the squared coordinates a step forgets, best first.
 
     One that often rejects is marked down: its speed may be the luck of one chain, and it shows
-    less of a fault in the proposal. A lazy kernel gets steps enough to be seen moving.
+    less of a fault in the proposal. A lazy kernel gets steps enough to be seen moving. `widths` are
+    the target's narrowest and widest. A step size may be a length or a variance, so both are tried.
     """
+    narrow, wide = min(widths[0], widths[0] ** 2), max(widths[1], widths[1] ** 2)
     for steps in _PILOT_STEPS:
-        pilots = _descend(trial, Setting(target, _LARGEST_STEP, trial.steps(steps), leapfrog_steps))
+        pilots = _descend(
+            trial, Setting(target, _LARGEST_STEP * wide, trial.steps(steps), leapfrog_steps), narrow
+        )
         if max(pilot.moved for pilot in pilots) > _MOVING:
             break
     pilots.sort(key=lambda pilot: -pilot.speed * min(pilot.moved, _RARELY_REJECTS) ** 2)
     return [(pilot.speed, pilot.setting) for pilot in pilots]
 
 
-def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
+def _descend(trial: Trial, top: Setting, narrow: float) -> list[_Pilot]:
     """Smaller steps cost a tree or a slice dearly, so stop once they no longer pay."""
     pilots: list[_Pilot] = []
     best, stalled = 0.0, 0
-    for setting in _candidates(trial, top):
-        with trial.may_refuse(_large_step(trial, setting)):
+    for setting in _candidates(trial, top, _SMALLEST_STEP * narrow):
+        with trial.may_refuse(_large_step(trial, setting, narrow)):
             before, after = setting.scores(trial, pilot_chains(trial, top.target.dim))
             change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), _OUTLIER).mean()
             speed, moved = change / setting.steps, np.mean(np.any(after != before, axis=1))
@@ -133,8 +142,8 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
     return pilots
 
 
-def _large_step(trial: Trial, setting: Setting) -> str | None:
-    if setting.step_size < _GENTLE_STEP or not trial.takes("step_size"):
+def _large_step(trial: Trial, setting: Setting, narrow: float) -> str | None:
+    if setting.step_size < _GENTLE_STEP * narrow or not trial.takes("step_size"):
         return None
     return setting.as_refusal
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from samplerspec.checks.result import Result
+from samplerspec.errors import UsageError
 from samplerspec.report.expected import ExpectedFailures
 
 TROUBLE = ("error", "fail", "inconclusive")
@@ -23,6 +24,9 @@ SUITE_BUG = "suite-bug"
 
 IMPORT = "import"
 """The check id of the error that a source gets if it cannot be imported."""
+
+UNSOURCED = "(an object)"
+"""Stands for a target that was passed from Python, and not by its source."""
 
 _Item = TypeVar("_Item")
 
@@ -48,6 +52,7 @@ class CheckRun:
     schema: int = 1
     seed: int
     profile: str
+    targets: list[str] = field(default_factory=list)  # those given to the run, and not to a sampler
     versions: dict[str, str] = field(default_factory=dict)
     samplers: list[SamplerInfo] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
@@ -69,6 +74,13 @@ class CheckRun:
         reason = None if result.cause == SUITE_BUG else expected.reason(result.id)
         return replace(result, expected_failure=reason, replay=self._replay(sampler, result.check))
 
+    def require_targets_taken(self) -> None:
+        """A target that no sampler is judged on would leave a run green that did not look at it."""
+        if self.targets and not any("targets" in sampler.traits for sampler in self.samplers):
+            raise UsageError(
+                "none of these samplers takes a target; those of mcmc, driver and unadjusted do"
+            )
+
     def find_stale(self, expected: ExpectedFailures) -> None:
         """Fill in `stale`, once all the results are in."""
         verdicts = {result.id: result.verdict for result in self.results}
@@ -76,15 +88,17 @@ class CheckRun:
 
     def _replay(self, sampler: SamplerInfo, check: str) -> str:
         address = sampler.address
-        if address is None:  # defined in a notebook or a function, where no command can find it
+        if address is None or UNSOURCED in self.targets:  # no command can find it
             variable = sampler.name if sampler.name.isidentifier() else "sampler"
             options = f"select={check!r}, seed={self.seed}, profile={self.profile!r}"
+            options += ", targets=[...]" if self.targets else ""
             return f"samplerspec.check({variable}, {options})"
         if address.startswith("-"):
             address = f"./{address}"
         if check == IMPORT:
             return shlex.join(["samplerspec", "list", address])
-        return replay_command(["check", address], check, self.seed, self.profile)
+        targets = [f"--target={target}" for target in self.targets]
+        return replay_command(["check", address, *targets], check, self.seed, self.profile)
 
 
 def replay_command(words: list[str], selection: str, seed: int, profile: str) -> str:

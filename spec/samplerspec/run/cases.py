@@ -11,22 +11,26 @@ from typing import TYPE_CHECKING
 from samplerspec.checks.check import Check
 from samplerspec.checks.profiles import tolerance_of
 from samplerspec.checks.result import Result
-from samplerspec.contract.discovery import address_of, addressed, distinct
+from samplerspec.contract.discovery import address_of, addressed, densities, distinct
 from samplerspec.contract.sampler import Sampler
 from samplerspec.errors import UsageError
 from samplerspec.report import words
 from samplerspec.report.encoding import encode
 from samplerspec.report.expected import Expectations, ExpectedFailures
-from samplerspec.report.records import SUITE_BUG, TROUBLE, CheckRun, SamplerInfo
+from samplerspec.report.records import SUITE_BUG, TROUBLE, UNSOURCED, CheckRun, SamplerInfo
 from samplerspec.run.job import checks_of, describe, run_check
 from samplerspec.run.sharing import shared
 from samplerspec.run.terms import Terms, terms_for
+from samplerspec.targets.density import Density
 
 if TYPE_CHECKING:
     import pytest
 
 Subject = Sampler | str | PathLike[str]
 """A sampler, or a source of them."""
+
+OwnTarget = Density | str | PathLike[str]
+"""A target, or a source of them."""
 
 _PAUSE = 0.02  # seconds between looks at a check that another worker is running
 _UNFINISHED = "it never ended: the test that ran it was stopped, or its worker crashed"
@@ -44,6 +48,7 @@ class Plan:
         seed: int,
         profile: str,
         expected_failures: Expectations,
+        targets: Iterable[OwnTarget] = (),
         caller: str = "",
     ) -> None:
         tolerance_of(profile)
@@ -55,12 +60,17 @@ class Plan:
         addresses = dict(_located(subjects, caller))
         if not addresses:
             raise UsageError("there is nothing to check; pass at least one sampler")
-        for sampler in distinct(addresses):
-            info = describe(sampler, addresses[sampler])
+        targets = [targets] if isinstance(targets, str | PathLike | Density) else list(targets)
+        further = [density for target in targets for density in _densities(target)]
+        self.run.targets = [UNSOURCED if isinstance(t, Density) else fspath(t) for t in targets]
+        for found in distinct(addresses):
+            sampler = found.with_targets(further)
+            info = describe(sampler, addresses[found])
             self.run.samplers.append(info)
             siblings: list[Case] = []
             siblings += (Case(self, sampler, info, check, siblings) for check in checks_of(sampler))
             self.cases |= {case.id: case for case in siblings}
+        self.run.require_targets_taken()
 
 
 @dataclass(eq=False, repr=False)
@@ -163,6 +173,14 @@ class Case:
         if reason is None:
             return []
         return [pytest.mark.xfail(reason=reason, raises=pytest.fail.Exception, strict=False)]
+
+
+def _densities(target: object) -> list[Density]:
+    if isinstance(target, str | PathLike):
+        return densities(fspath(target))
+    if not isinstance(target, Density):
+        raise UsageError(f"{target!r} is not a target; make one with samplerspec.Density")
+    return [target]
 
 
 def _located(subjects: Iterable[object], caller: str) -> Iterator[tuple[Sampler, str | None]]:

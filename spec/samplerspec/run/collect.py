@@ -45,6 +45,7 @@ class Checks(pytest.Collector):
                 option.sampler_seed,
                 option.sampler_profile,
                 option.sampler_expected_failures,
+                option.sampler_target,
             )
         except UsageError as error:
             raise self.CollectError(printable(error)) from error

@@ -49,7 +49,7 @@ def describe(sampler: Sampler, address: str | None) -> SamplerInfo:
     """What a report says of a sampler, with its checks and why any of them will be skipped."""
     place = address and split(address)[0]
     declared = {
-        trait: np.asarray(value).tolist()  # as the JSON holds it
+        trait: _as_json(value)
         for trait, value in vars(sampler.traits).items()
         if trait != "name" and value != getattr(Traits, trait)
     }
@@ -63,6 +63,12 @@ def describe(sampler: Sampler, address: str | None) -> SamplerInfo:
         untested=list(sampler.untested),
         checks={check.id: check.obstacle(sampler) for check in checks_of(sampler)},
     )
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, tuple):
+        return [_as_json(item) for item in value]
+    return getattr(value, "name", None) or np.asarray(value).tolist()
 
 
 @cache

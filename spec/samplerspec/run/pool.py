@@ -37,7 +37,7 @@ class _SourceWorker(Worker):
 
     _place: str | None = None
 
-    def load(self, source: str, limit: float) -> Loaded:
+    def load(self, source: str, targets: list[str], limit: float) -> Loaded:
         place, _ = split(source)
         try:
             if place != self._place:
@@ -49,7 +49,7 @@ class _SourceWorker(Worker):
                 list(self.ask(prepare, gives=NoneType, limit=FIRST_LIMIT))
             if source not in self._loaded:
                 load = "samplerspec.run.service:load"
-                (self._loaded[source],) = self.ask(load, source, gives=Loaded, limit=limit)
+                (self._loaded[source],) = self.ask(load, source, targets, gives=Loaded, limit=limit)
         except WorkerError as error:
             if error.cause == SUITE_BUG:
                 raise
@@ -65,15 +65,21 @@ class Pool:
     """A worker for each of `machines`, which starts when first needed and again after it dies.
 
     Use it inside `worker_environment`, and close it. A `timeout` in seconds replaces every limit.
+    `targets` are sources of further targets, for every sampler that takes some.
     """
 
-    def __init__(self, machines: Sequence[str] = (LOCAL,), timeout: float | None = None) -> None:
+    def __init__(
+        self,
+        machines: Sequence[str] = (LOCAL,),
+        timeout: float | None = None,
+        targets: Sequence[str] = (),
+    ) -> None:
         self._workers = [_SourceWorker(machine) for machine in machines]
         self._idle: LifoQueue[_SourceWorker] = LifoQueue()  # so one that has imported goes first
         for worker in reversed(self._workers):
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(machines))
-        self._timeout = timeout
+        self._timeout, self._targets = timeout, list(targets)
         self._stopped = False
 
     def close(self) -> None:
@@ -105,7 +111,7 @@ class Pool:
 
     def _load(self, source: str) -> Loaded:
         with self._worker() as worker:
-            return worker.load(source, self._timeout or FIRST_LIMIT)
+            return worker.load(source, self._targets, self._timeout or FIRST_LIMIT)
 
     def _run(self, task: Task, terms: Terms, seed: int, profile: str) -> Result:
         name = task.sampler.name
@@ -114,7 +120,7 @@ class Pool:
         limit = self._timeout or (FIRST_LIMIT if task.is_first else LIMITS[profile])
         with self._worker() as worker:
             try:
-                worker.load(task.source, self._timeout or FIRST_LIMIT)
+                worker.load(task.source, self._targets, self._timeout or FIRST_LIMIT)
                 request = "samplerspec.run.service:check", name, task.check, seed, profile
                 (result,) = worker.ask(*request, terms.failure, gives=Result, limit=limit)
             except WorkerError as error:

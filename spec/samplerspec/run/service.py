@@ -3,7 +3,7 @@
 import os
 
 from samplerspec.checks.result import Result
-from samplerspec.contract.discovery import BrokenSource, addressed, distinct
+from samplerspec.contract.discovery import BrokenSource, addressed, densities, distinct
 from samplerspec.contract.sampler import Sampler
 from samplerspec.contract.sources import is_file, split
 from samplerspec.report.records import SamplerInfo
@@ -12,10 +12,14 @@ from samplerspec.run.job import checks_of, describe, run_check, versions
 
 _FOLDER = os.getcwd()
 _samplers: dict[str, Sampler] = {}
+_checked: dict[str, Sampler] = {}  # the same, with the targets of the command line
 
 
-def load(source: str) -> tuple[str, list[SamplerInfo], dict[str, str]]:
-    """Import a source. Gives its real path or name, its samplers, and the suite's versions."""
+def load(source: str, targets: list[str]) -> tuple[str, list[SamplerInfo], dict[str, str]]:
+    """Import a source. Gives its real path or name, its samplers, and the suite's versions.
+
+    `targets` are sources of further targets for those samplers.
+    """
     place, _ = split(source)
     os.chdir(_FOLDER)  # an adapter may have left it
     home = os.path.realpath(place) if is_file(place) else place
@@ -23,11 +27,14 @@ def load(source: str) -> tuple[str, list[SamplerInfo], dict[str, str]]:
         addresses = addressed(source)
     except BrokenSource as error:
         raise WorkerError(error.event) from error
+    further = [density for target in targets for density in densities(target)]
     _samplers.update({s.name: s for s in distinct([*_samplers.values(), *addresses])})
-    return home, [describe(sampler, address) for sampler, address in addresses.items()], versions()
+    _checked.update({sampler.name: sampler.with_targets(further) for sampler in addresses})
+    infos = [describe(_checked[sampler.name], address) for sampler, address in addresses.items()]
+    return home, infos, versions()
 
 
 def check(name: str, id: str, seed: int, profile: str, after_failure: str | None) -> Result:
     """Run one check of a sampler that `load` has found."""
-    (wanted,) = (each for each in checks_of(_samplers[name]) if each.id == id)
-    return run_check(_samplers[name], wanted, seed, profile, after_failure)
+    (wanted,) = (each for each in checks_of(_checked[name]) if each.id == id)
+    return run_check(_checked[name], wanted, seed, profile, after_failure)

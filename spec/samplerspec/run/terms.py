@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from samplerspec.checks.result import Result
 from samplerspec.report.expected import ExpectedFailures
-from samplerspec.report.records import SUITE_BUG
 from samplerspec.report.words import after_error
 
 
@@ -33,7 +32,7 @@ def terms_for(id: str, earlier: Sequence[Result], expected: ExpectedFailures) ->
     found, the run would be no redder and the entry no staler.
     """
     for result in earlier:
-        if result.verdict == "error" and result.cause != SUITE_BUG:
+        if result.verdict == "error" and not result.cause:  # else it is not the adapter's
             return Terms(error=result.check)
     for result in earlier:
         if result.verdict == "fail" and expected.entry(result.id) in (None, expected.entry(id)):

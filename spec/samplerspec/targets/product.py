@@ -9,11 +9,12 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.targets.namespace import is_plain, namespace
+from samplerspec.targets.prior import Posterior
 from samplerspec.targets.shapes import Harmonic, Ramp, Shape
 
 
 @dataclass(frozen=True)
-class Product:
+class Product(Posterior):
     """U(x) = floor + Σ shape(uᵢ), where u is x − centre in units of the scales, decorrelated.
 
     The scales run geometrically from `scale` to `scale * spread`, and neighbouring coordinates
@@ -48,6 +49,23 @@ class Product:
         if self.correlation:
             return float(self.shape.curvature * np.linalg.norm(self.whitener, 2) ** 2)
         return float(self.shape.curvature / self.scales.min() ** 2)
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        """The least and the largest value of each coordinate. No shape with walls is sheared."""
+        low, high = self.shape.support
+        return self.centre + low * self.scales, self.centre + high * self.scales
+
+    @property
+    def extent(self) -> tuple[Array, Array]:
+        mean, sd = self.shape.moments
+        return self.centre + mean * self.scales, sd * self.scales
+
+    @property
+    def log_evidence(self) -> float:
+        """The logarithm of the integral of exp(−U)."""
+        volume = -float(np.log(np.diag(self.whitener)).sum())
+        return self.dim * self.shape.log_integral + volume - self.floor
 
     @cached_property
     def _point(self) -> "_Point":

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import lru_cache
-from math import log
+from math import inf, log
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,24 @@ class Shape(ABC):
     @abstractmethod
     def text(self, u: str) -> str:
         """The energy in + - * /, exp, log, sqrt and abs, which every engine spells alike."""
+
+    @property
+    def support(self) -> tuple[float, float]:
+        """The interval outside which the energy is not finite."""
+        return -inf, inf
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        """The mean and the standard deviation."""
+        grid, cdf = _tabulate(self, 1.0)
+        u, shares = (grid[1:] + grid[:-1]) / 2, np.diff(cdf)
+        return float(shares @ u), float(np.sqrt(shares @ (u - shares @ u) ** 2))
+
+    @property
+    def log_integral(self) -> float:
+        """The logarithm of the integral of exp(−U)."""
+        grid, _ = _tabulate(self, 1.0)
+        return log(np.exp(-self.energy(np, (grid[1:] + grid[:-1]) / 2)) @ np.diff(grid))
 
     def cdf(self, u: Array, kT: float = 1.0) -> Array:
         """The Boltzmann law's probability below each `u`."""
@@ -166,7 +184,7 @@ class DoubleWell(Shape):
 class Box(Shape):
     """Zero between −2 and 2, and +inf outside."""
 
-    reach = (-2.0, 2.0)
+    reach = support = (-2.0, 2.0)
 
     def energy(self, xp: Any, u: Any) -> Any:
         return xp.where(xp.abs(u) < 2, 0 * u, xp.full_like(u, xp.inf))
@@ -182,6 +200,7 @@ class Gamma(Shape):
     """u − 2 ln u, which is NaN below zero, as an unguarded logarithm is."""
 
     reach = (0.0, 120.0)
+    support = (0.0, inf)
 
     def energy(self, xp: Any, u: Any) -> Any:
         return u - 2 * xp.log(u)
@@ -199,6 +218,7 @@ class Ramp(Shape):
 
     incline: float = 0.0
     curvature = 0.0
+    moments = (0.0, 1.0)  # for a prior to be set by
 
     def energy(self, xp: Any, u: Any) -> Any:
         return self.incline * u

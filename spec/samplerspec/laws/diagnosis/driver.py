@@ -3,11 +3,12 @@
 from samplerspec.checks.trial import Trial
 from samplerspec.measure import setups
 from samplerspec.measure.chains import frozen
+from samplerspec.measure.runs import Run
 
 
 def diagnose(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(6))
-    draws = trial.run(target, chains=4, draws=1000)
+    draws = Run.of(trial, target, 4, 1000).x
     stuck = frozen(target.marginal_scores(draws)).all(axis=0)
     if stuck.all():
         return "never-moves"
