@@ -14,6 +14,7 @@ from samplerspec_reference.integrators import euler, leapfrog, runge_kutta, symp
 from samplerspec_reference.langevin import baoab, euler_maruyama, underdamped_euler
 from samplerspec_reference.metropolis import hmc, mala, random_walk
 from samplerspec_reference.momentum import heavy_ball
+from samplerspec_reference.posteriors import annealed_importance, reflecting_walk
 from samplerspec_reference.thermostats import andersen
 
 SAMPLERS = [
@@ -27,6 +28,7 @@ SAMPLERS = [
 __all__ = [
     "SAMPLERS",
     "andersen",
+    "annealed_importance",
     "baoab",
     "continuous_flow",
     "euler",
@@ -39,6 +41,7 @@ __all__ = [
     "probability_flow",
     "probed_flow",
     "random_walk",
+    "reflecting_walk",
     "reverse_sde",
     "run_hmc",
     "runge_kutta",

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from libraries import ignore_their_warnings
+from samplerspec import Density
+from samplerspec.measure import setups
 from samplerspec.targets import shapes
 from samplerspec.targets.fields import linear_field
 from samplerspec.targets.models import PREDICTIONS, Model
@@ -24,11 +26,14 @@ SHAPES = [
     shapes.Ramp(0.7),
     Pendulum(),
 ]
+SHEARED = setups.correlated(3)
 TARGETS = [
     *(Product(type(shape).__name__, shape, 3, 0.3, 0.8, 2.0) for shape in SHAPES),
     Product("correlated", shapes.Skewed(), 3, 0.3, 0.8, 2.0, 0.6),
     Product("one axis", shapes.Harmonic(), 1, 0.3, 0.8),
     Molecule(3),
+    setups.walled(3),
+    Density(SHEARED.energy, 3, SHEARED.grad, SHEARED.draw),
 ]
 MODELS = [Model((1.0,), (2.0,), (0.9,), 3), Model((0.3, 0.7), (-1.5, 1.0), (0.5, 0.6), 3)]
 FIELD = linear_field([[0.3, -1.1, 0.2], [0.8, -0.4, 0.5], [0.1, 0.6, -0.9]], ripple=0.4)
@@ -40,7 +45,7 @@ both_widths = pytest.mark.parametrize("dtype", ["float32", "float64"])
 def points(subject, dtype="float64"):
     """Five points inside every support."""
     shape = (subject.particles, 3) if isinstance(subject, Molecule) else (subject.dim,)
-    return np.random.default_rng(0).uniform(0.5, 1.7, (5, *shape)).astype(dtype)
+    return np.random.default_rng(0).uniform(0.5, 1.1, (5, *shape)).astype(dtype)
 
 
 def assert_same(found, wanted, dtype="float64"):

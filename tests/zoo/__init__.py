@@ -12,13 +12,14 @@ from zoo.correct import (
     momentum,
     nuts,
     overdamped,
+    posterior,
     thermostat,
     underdamped,
 )
 
 _MODULES = (
     *(integrator, overdamped, underdamped, mcmc, nuts, ensemble, misleading),
-    *(thermostat, momentum, diffusion, flow, driver),
+    *(thermostat, momentum, diffusion, flow, driver, posterior),
 )
 
 CORRECT = [

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from samplerspec.examples import stiff
 from samplerspec_reference.faults.coordinates import standardised
 from samplerspec_reference.faults.twin import Change, Twin, eight_bits, fixed, same, times
 from samplerspec_reference.metropolis import hmc
@@ -62,7 +63,13 @@ def each_coordinate_shuffled(target: Target, *, chains: int, draws: int, seed: i
     return np.random.default_rng(seed).permuted(x, axis=1)
 
 
+def through_a_text_file(target: Target, *, chains: int, draws: int, seed: int) -> Array:
+    """Draws are written with two decimals, which only a narrow target notices."""
+    return drive(target, chains=chains, draws=draws, seed=seed).round(2)
+
+
 twin = Twin("driver", "drive", drive)
+on_stiff = Twin("driver", "drive_on_stiff", drive, targets=[stiff], max_dim=4)
 
 FAULTS = [
     twin.fault("unadjusted", "wrong-temperature", "accept-rule", move=unadjusted),
@@ -79,6 +86,7 @@ FAULTS = [
     twin.fault("without_tails", "clips-output", report=without_tails),
     twin.fault("one_without_tails", "clips-output", report=in_one_coordinate(without_tails)),
     twin.replaced("coordinates_shuffled", each_coordinate_shuffled),
+    on_stiff.replaced("rounds", through_a_text_file),
     twin.fault("seed_of_eight_bits", "shared-noise", seed=eight_bits),
     # PyMC3
     twin.fault("identical_chains", "shared-noise", report=lambda u: u[:1].repeat(len(u), axis=0)),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from samplerspec.examples import stiff
 from samplerspec_reference.faults import noise as streams
 from samplerspec_reference.faults.twin import SLIGHT, Leak, Twin, eight_bits, fixed, times
 from samplerspec_reference.metropolis import accept, half_square
@@ -101,13 +102,21 @@ def langevin(
     step_size: float,
     variance: float = 1.0,
     assumed_pull: float = 1.0,
+    strongest: float = np.inf,
     log_ratio: Callable[[Array, Array], Array] = lambda fall, hastings: fall + hastings,
 ) -> Array:
-    """MALA. `variance` scales the noise drawn, and `assumed_pull` the drift in the densities."""
+    """MALA. `variance` scales the noise drawn, and `assumed_pull` the drift in the densities.
+
+    A force beyond the `strongest` is clipped in the proposal, but not in the densities.
+    """
     rng, h = np.random.default_rng(seed), step_size
     for _ in range(steps):
         drift = -h * target.grad(x)
-        y = x + drift + np.sqrt(2 * h * variance) * rng.standard_normal(x.shape)
+        y = (
+            x
+            + drift.clip(-h * strongest, h * strongest)
+            + np.sqrt(2 * h * variance) * rng.standard_normal(x.shape)
+        )
         there, back = y - x - assumed_pull * drift, x - y + assumed_pull * h * target.grad(y)
         hastings = (half_square(there) - half_square(back)) / (2 * h)
         x = accept(rng, x, y, log_ratio(target.energy(x) - target.energy(y), hastings))
@@ -118,6 +127,7 @@ rwm = Twin("mcmc", "walk", walk)
 declared_rwm = Twin("mcmc", "declared_walk", walk, scheme="rwm")
 by_coordinate = Twin("mcmc", "sweep", sweep, max_dim=16)
 mala = Twin("mcmc", "langevin", langevin)
+stiff_mala = Twin("mcmc", "stiff_langevin", langevin, targets=[stiff], max_dim=16)
 declared_mala = Twin("mcmc", "declared_langevin", langevin, scheme="mala")
 
 FAULTS = [
@@ -185,6 +195,7 @@ FAULTS = [
     mala.fault("tempered", *WRONG_RULE, log_ratio=lambda fall, back: 0.98 * (fall + back)),
     mala.fault("energy_tempered", *WRONG_RULE, log_ratio=lambda fall, back: 0.98 * fall + back),
     mala.fault("wide_noise", *WRONG_RULE, "noise-off-by-factor", variance=1.02),
+    stiff_mala.fault("force_clipped", "gradient-clipped", "accept-rule", strongest=300.0),
     declared_mala.fault(
         "step_halved", "step-off-by-factor", "declared-scheme", step_size=times(0.5)
     ),

@@ -1,14 +1,16 @@
-"""BlackJAX: its Metropolis kernels, stochastic-gradient samplers and integrators."""
+"""BlackJAX: its Metropolis kernels, stochastic-gradient samplers, integrators and tempered SMC."""
 
 from collections.abc import Callable
 from typing import Any
 
 import blackjax
 import jax
+import numpy as np
 from blackjax.mcmc import integrators, metrics
 from blackjax.sgmcmc import diffusions
+from blackjax.smc import resampling
 
-from samplerspec import Sampler, sampler
+from samplerspec import Draws, Sampler, sampler
 from samplerspec.adapters.jax_glue import inverse, iterate, vectorized
 
 
@@ -124,3 +126,40 @@ blackjax_yoshida = _integrator("yoshida", order=2, **_SPLITTING)  # three stages
 blackjax_omelyan = _integrator("omelyan", order=4, **_SPLITTING)
 # Symplectic and reversible only to its solver's tolerance, so neither is declared.
 blackjax_implicit_midpoint = _integrator("implicit_midpoint", order=2)
+
+
+_TEMPERATURES = np.linspace(0, 1, 11)[1:] ** 2
+
+
+@vectorized
+def _temper(target: Any, particles: Any, *, seed: Any) -> Any:
+    """One population, from the prior to the target, with two steps of HMC at each temperature."""
+    given = {
+        "step_size": 0.45,
+        "inverse_mass_matrix": np.ones(target.dim),
+        "num_integration_steps": 3,
+    }
+    smc = blackjax.tempered_smc(
+        target.prior.log_density,
+        target.log_likelihood,
+        blackjax.hmc.build_kernel(),
+        blackjax.hmc.init,
+        blackjax.smc.extend_params(given),
+        resampling.systematic,
+        num_mcmc_steps=2,
+    )
+
+    def stage(state: Any, key_and_temperature: Any) -> Any:
+        key, temperature = key_and_temperature
+        state, info = smc.step(key, state, temperature)
+        return state, info.log_likelihood_increment
+
+    stages = jax.random.split(seed, len(_TEMPERATURES)), _TEMPERATURES
+    state, increments = jax.lax.scan(stage, smc.init(particles), stages)
+    return state.particles, jax.numpy.log(state.weights), increments.sum()
+
+
+@sampler("driver")
+def blackjax_tempered_smc(target: Any, *, chains: int, draws: int, seed: int) -> Draws:
+    start = target.prior.draw(np.random.default_rng(seed), chains * draws)
+    return Draws(*_temper(target, start.reshape(chains, draws, -1), seed=seed))

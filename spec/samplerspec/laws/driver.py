@@ -38,6 +38,7 @@ KIND = Kind(
 
 _FEW_MOVES = 30  # fewer numbers than this can be nearly parallel by chance
 _FAR_OFF = 30.0  # in the log evidence: a larger error counts as this, so that nothing overflows
+_BOTH_MODES = 0.6  # of the variance: a chain that keeps to one mode covers 0.4
 _HARD = {
     "far": (setups.far, 3),
     "ill-scaled": (setups.ill_scaled, 4),
@@ -49,6 +50,10 @@ CAUSES["keeps-warm-up"] = "the first draws have not yet reached the target; disc
 CAUSES["chains-stuck"] = (
     "each chain stays in a part of the target; "
     "check that the step and the metric adapt, and that tempered chains swap"
+)
+CAUSES["weights-wrong"] = (
+    "the weighted draws have another law; check that a weight is the target's density over the "
+    "proposal's, and that any moves keep the law that they are meant to"
 )
 CAUSES["evidence-biased"] = (
     "the evidence is off; check each density's normalising constant, "
@@ -99,16 +104,14 @@ def independent_chains(
 
 def _exact(target: Product | Walled, tolerance: float) -> Judged:
     """A walled target's scores are of each coordinate given the one before, and so independent."""
-    scores, correlation = target.scores, 0.0
-    if isinstance(target, Product):
-        scores, correlation = target.marginal_scores, target.correlation
+    correlation = target.correlation if isinstance(target, Product) else 0.0
 
     def observe(where: str, z: Array) -> Iterator[Observation]:
         yield from whole.moments(where, z, tolerance)
         yield from whole.dependence(where, z, correlation, tolerance)
         yield from whole.quantiles(where, z, tolerance)
 
-    return Judged(target, scores, observe)
+    return Judged(target, getattr(target, "marginal_scores", target.scores), observe)
 
 
 def _raised(dim: int) -> Product:
@@ -196,12 +199,14 @@ def hard_targets(trial: Trial, tolerance: float) -> None:
     without swapping.
     Targets: for `far`, a Gaussian 30 widths from the origin. For `ill-scaled`, one whose widths
     span 1,000. For `multimodal`, unequal modes 12 widths apart. For `heavy-tailed`, Student's t.
-    Tolerance: as for the distribution.
+    Tolerance: as for the distribution. Chains that keep to one mode each cannot pass.
     """
-    targets = (
-        family(trial.dim(dim)) for family, dim in map(_HARD.__getitem__, trial.traits.handles)
-    )
-    expect_law(trial, [_exact(target, tolerance) for target in targets], _DRAWS, tolerance)
+    for name in trial.traits.handles:
+        family, dim = _HARD[name]
+        case = _exact(family(trial.dim(dim)), tolerance)._replace(least_spread=_BOTH_MODES)
+        expect_law(trial, [case], _DRAWS, tolerance)
+        if trial.failed:
+            return
 
 
 @law("targets", tolerance=Tolerance(1))
@@ -223,4 +228,4 @@ def own_target(trial: Trial, tolerance: float) -> None:
     judge_on_own_targets(trial, judge)
 
 
-LAWS = [independent_chains, distribution, evidence, bounds, hard_targets, own_target]
+LAWS = [independent_chains, hard_targets, distribution, evidence, bounds, own_target]

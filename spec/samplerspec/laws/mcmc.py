@@ -331,9 +331,9 @@ def own_target(trial: Trial, margin: float, steps: int) -> None:
     """Exact draws of each target that the user gave stay exact.
 
     Why: a kernel that is right on the suite's targets may still be wrong on a real one.
-    Targets: those of `targets=` and `--target`, once their parts are shown to agree. The kernel runs
-    for up to {steps} steps at the step size where it mixes best, and for a few at {own.BOLDER} and
-    {own.MEEKER} times that.
+    Targets: those of `targets=` and `--target`, once their parts are shown to agree. The kernel
+    runs for up to {steps} steps at the step size where it mixes best, and for a few at
+    {own.BOLDER} and {own.MEEKER} times that.
     Tolerance: {margin} on the variance and mean of each coordinate's normal score, and of those of
     the energy and of sums and differences of neighbours. The scores come from a pool of draws, for
     which 1.9% is allowed, or more above 64 dimensions.

@@ -60,7 +60,6 @@ def expect_lasting(trial: Trial, runs: Sequence[LongRun], advice: str = "") -> N
 
 def _late_change(trial: Trial, run: LongRun) -> str | None:
     """The margin of short calls is half the long call's error, so that it cannot pass."""
-    failed = next(tally for tally in trial.ledger.tallies.values() if tally.verdict == "fail")
-    margin = (abs(failed.estimate - 1) - run.allowance) / 2
+    margin = (trial.ledger.error - run.allowance) / 2
     in_short_calls = run.batches(trial, in_short_calls=True, margin=margin)
     return "late-change" if trial.holds(lambda: trial.settle([in_short_calls])) else None

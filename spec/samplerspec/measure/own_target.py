@@ -65,5 +65,6 @@ def expect_own_law(trial: Trial, target: Density, margin: float, most_steps: int
     if (slowest := shares[long].min()) <= _LEAST and not trial.failed:
         trial.notes.append(
             f"on the {target.name}, coordinate {shares[long].argmin()} forgets only "
-            f"{percent(slowest)} of its start {long.after(trial)}, so its law is kept but not bounded"
+            f"{percent(slowest)} of its start {long.after(trial)}, "
+            "so its law is kept but not bounded"
         )

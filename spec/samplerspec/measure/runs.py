@@ -21,6 +21,7 @@ LONGER = (1, 4, 16)
 PARTICLES = "its error shrinks with more draws, so let it use more particles than it returns"
 
 _LEAST_SPREAD = 0.25  # of the target's variance, within a chain: R-hat is 2 there
+_APART = 0.15  # of the variance within chains: so much between them is no chance
 _EARLY = 10  # the first of that many parts of a run, in which a warm-up would show
 _UNSETTLED = 1.5  # a relative variance there that no correct run has
 
@@ -63,6 +64,7 @@ class Judged(NamedTuple):
     target: Target
     scores: Callable[[Array], Array]
     observe: Callable[[str, Array], Iterator[Observation]]
+    least_spread: float = _LEAST_SPREAD
 
 
 def expect_law(
@@ -86,7 +88,7 @@ def expect_law(
                 yield from whole.movement(where, z[..., : case.target.dim])
             yield from case.observe(where, z)
 
-        # The tails take as many chains under any profile. Counting 512 numbers keeps a batch to 128.
+        # The tails take as many chains under any profile. As 512 numbers, 128 fill a batch.
         return trial.repeat(experiment, 512, Budget(16, max(10 / tolerance**2, 4000)))
 
     for case in cases:
@@ -98,21 +100,19 @@ def expect_law(
         else:
             trial.settle([begun])
         if trial.failed:
-            if case.target in seen and not latest[0].of_particles:
+            if latest[0].weights is not None and np.ptp(latest[0].weights):
+                trial.fallback_cause = "weights-wrong"
+            elif case.target in seen:
                 trial.fallback_cause = _transient(seen[case.target])
             break
-        _require_spread(seen[case.target], draws)
+        _require_spread(seen[case.target], draws, case.least_spread)
     return case.target, latest[0].x
 
 
-def _spread(z: Array) -> float:
-    return float(z.var(axis=1).mean(axis=0).min())
-
-
-def _require_spread(z: Array, draws: int) -> None:
-    if _spread(z) < _LEAST_SPREAD:
+def _require_spread(z: Array, draws: int, least: float) -> None:
+    if (spread := z.var(axis=1).mean(axis=0).min()) < least:
         raise Undecided(
-            f"in {draws:,} draws a chain covers only {_spread(z):.2g} of a "
+            f"in {draws:,} draws a chain covers only {spread:.2g} of a "
             "coordinate's variance, so its draws show little but its start; thin them more"
         )
 
@@ -124,4 +124,4 @@ def _transient(z: Array) -> str | None:
     if early > _UNSETTLED * late and late < _UNSETTLED:
         return "keeps-warm-up"
     between = z.mean(axis=1).var(axis=0)
-    return "chains-stuck" if np.any(between > z.var(axis=1).mean(axis=0)) else None
+    return "chains-stuck" if np.any(between > _APART * z.var(axis=1).mean(axis=0)) else None

@@ -106,7 +106,7 @@ def ill_scaled(dim: int) -> Product:
 def separated(dim: int) -> Product:
     """Two unequal modes in each coordinate, 12 widths apart."""
     return Product(
-        "separated modes", shapes.Mixture(right=0.75, offset=3.0, width=0.5), dim, CENTRE
+        "separated modes", shapes.Mixture(right=0.65, offset=3.0, width=0.5), dim, CENTRE
     )
 
 

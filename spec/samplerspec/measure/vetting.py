@@ -52,7 +52,8 @@ def _vet(target: Density) -> None:
     x = target.pilot
     if not np.isfinite(x).all():
         raise TargetError("its draw returns NaN or infinity")
-    if not np.array_equal(*(target.draw(np.random.default_rng(2), 4) for _ in range(2))):
+    first, again = (target.draw(np.random.default_rng(2), 4) for _ in range(2))
+    if not np.array_equal(first, again):
         raise TargetError(
             "its draw does not take its randomness from the generator that it is given"
         )

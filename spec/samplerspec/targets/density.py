@@ -53,8 +53,11 @@ class Density(Posterior):
         for role, function in {"energy": energy, "grad": grad, "draw": draw}.items():
             if not (callable(function) or (function is None and role != "energy")):
                 raise UsageError(f"{role} is {type(function).__name__}, but should be a function")
-        self.dim, self.name = int(dim), str(name or f"{dim}-d density")
-        self._energy, self._grad, self._draw = energy, grad, draw
+        self.dim: int = int(dim)
+        self.name: str = str(name or f"{dim}-d density")
+        self._energy: Any = energy
+        self._grad: Any = grad
+        self._draw: Any = draw
 
     def __repr__(self) -> str:
         return f"<density {self.name}>"
@@ -123,8 +126,8 @@ class Density(Posterior):
     def _grid(self) -> Grid:
         if self.dim > 2:
             raise TargetError(
-                f"in {self.dim} dimensions it needs exact draws: give it draw=, or else write it as "
-                "a samplerspec.Model, which needs only a prior and a simulator"
+                f"in {self.dim} dimensions it needs exact draws: give it draw=, or else write it "
+                "as a samplerspec.Model, which needs only a prior and a simulator"
             )
         return Grid(self._energies, self.dim)
 

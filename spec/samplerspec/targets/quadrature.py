@@ -1,4 +1,4 @@
-"""Exact draws of an energy of one or two coordinates, by rejection from a grid that adapts to it."""
+"""Exact draws of an energy of one or two coordinates, by rejection from an adaptive grid."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -15,7 +15,8 @@ REACH = 1e6
 _CELLS = {1: 8192, 2: 512}  # along each axis
 _FINEST = 1e-3  # the width, near the origin, below which the first grid gets no finer
 _ROUNDS = 6
-_KEPT = 0.3  # the share of cells that follows the last grid, so that the tails keep some
+_KEPT = 0.1  # the share of cells that follows the last grid, so that none is left too wide
+_STAYING = 4  # one in so many
 _PROBES = 20_000
 _UNRESOLVED = 1e-3  # the share of the probability that may lie above the grid's heights
 _NEGLIGIBLE = 1e-6  # and in its outermost cells
@@ -27,10 +28,13 @@ class Grid:
     def __init__(self, energy: Callable[[Array], Array], dim: int) -> None:
         self.energy = energy
         stretch = np.arcsinh(REACH / _FINEST) * np.linspace(-1, 1, _CELLS[dim] + 1)
-        self.edges = [_FINEST * np.sinh(stretch)] * dim
+        first = _FINEST * np.sinh(stretch)
+        self.edges = [first] * dim
         masses = self._weigh()
         for _ in range(_ROUNDS):
-            self.edges = [_refined(self.edges[axis], masses, axis) for axis in range(dim)]
+            refined = (_refined(self.edges[axis], masses, axis, len(first)) for axis in range(dim))
+            # Some of the first edges stay, or a cell in the far tails would grow without limit.
+            self.edges = [np.union1d(edges[1:-1], first[::_STAYING]) for edges in refined]
             masses = self._weigh()
         self.below = np.cumsum(masses) / masses.sum()
         if masses[(slice(1, -1),) * dim].sum() < (1 - _NEGLIGIBLE) * masses.sum():
@@ -68,9 +72,9 @@ class Grid:
         return x, np.exp(self.floors[cells] - self._energies(x))
 
 
-def _refined(edges: Array, masses: Array, axis: int) -> Array:
+def _refined(edges: Array, masses: Array, axis: int, count: int) -> Array:
     """Edges with more cells where the probability is. Its square root favours the flanks."""
     others = tuple(other for other in range(masses.ndim) if other != axis)
     wanted = np.sqrt(masses.sum(axis=others))
     shares = (1 - _KEPT) * wanted / wanted.sum() + _KEPT / len(wanted)
-    return np.interp(np.linspace(0, 1, len(edges)), np.append(0, np.cumsum(shares)), edges)
+    return np.interp(np.linspace(0, 1, count), np.append(0, np.cumsum(shares)), edges)

@@ -39,6 +39,10 @@ class Walled(Posterior):
         return low.copy(), high.copy()
 
     @cached_property
+    def _finite_walls(self) -> Array:
+        return np.clip(self.bounds, -_NO_WALL, _NO_WALL)
+
+    @cached_property
     def extent(self) -> tuple[Array, Array]:
         x = self.place(np.random.default_rng(0).random((_EXTENT_DRAWS, self.dim)))
         return x.mean(axis=0), x.std(axis=0)
@@ -82,7 +86,7 @@ class Walled(Posterior):
         """Each coordinate and its two walls, from its centre and in units of the scale."""
         before = xp.concat([xp.full_like(x[..., :1], _CENTRE), x[..., :-1]], axis=-1)
         centre = _CENTRE + self.coupling * (before - _CENTRE)
-        low, high = (xp.asarray(w.clip(-_NO_WALL, _NO_WALL), dtype=x.dtype) for w in self.bounds)
+        low, high = xp.asarray(self._finite_walls, dtype=x.dtype)
         return (x - centre) / _SCALE, (low - centre) / _SCALE, (high - centre) / _SCALE
 
 
