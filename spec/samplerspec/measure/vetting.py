@@ -18,8 +18,10 @@ _CLOSE = 1e-3  # the relative error in a gradient that is let pass
 _DOUBT = 10  # times the change between two nudges, which bounds the finer one's error amply
 _FEW = 3  # points at which a gradient may be off, since it may have a kink there
 _GRADIENT_NUMBERS = 2**14
-_CHAINS, _NUMBERS = 2**15, 2**19  # of the suite's own exact sampler
-_BRIEF, _THOROUGH = 4, 96  # its steps: before a sampler is judged, and before one is blamed
+_CHAINS, _NUMBERS = 2**15, 2**19  # in a batch of the suite's own exact sampler
+_BRIEF, _THOROUGH = 4, 32  # its steps: before a sampler is judged, and before one is blamed
+_SURE = 25  # over an error, and squared: the chains in which the draws would show it as their own
+_MOST_BATCHES = 32
 
 
 def judge_on_own_targets(trial: Trial, judge: Callable[[Density], None]) -> None:
@@ -33,7 +35,7 @@ def judge_on_own_targets(trial: Trial, judge: Callable[[Density], None]) -> None
             _vet(target)
             judge(target)
             if trial.failed:
-                _require_kept(target, _THOROUGH)
+                _require_kept(target, _THOROUGH, (_SURE / trial.ledger.error) ** 2)
                 return
 
 
@@ -65,7 +67,7 @@ def _vet(target: Density) -> None:
         raise TargetError(f"its draws repeat themselves in coordinate {np.argmin(continuous)}")
     if target.has_grad:
         _require_gradient(target, x[: _GRADIENT_NUMBERS // target.dim])
-    _require_kept(target, _BRIEF)
+    _require_kept(target, _BRIEF, chains=1)
 
 
 def _require_gradient(target: Density, x: Array) -> None:
@@ -84,24 +86,24 @@ def _require_gradient(target: Density, x: Array) -> None:
         )
 
 
-def _require_kept(target: Density, steps: int) -> None:
+def _require_kept(target: Density, steps: int, chains: float) -> None:
     """Metropolis keeps exp(−U), so under it no quantity of exact draws may drift."""
     if not target.has_draw:
         return
     rng, ledger = np.random.default_rng(steps), Ledger()
-    start = target.draw(rng, min(_CHAINS, _NUMBERS // target.dim))
-    before, after = target.features(start), target.features(_metropolis(target, start, steps, rng))
-    for power, moment in (1, "mean"), (2, "spread"):
-        for name, drifts in zip(
-            target.features.names, (after**power - before**power).T, strict=True
-        ):
-            (tally,) = ledger.record([mean(f"{moment} of {name}", drifts, 0.0, tolerance=0.0)])
-            if tally.verdict == "fail":
-                change = "grows" if tally.estimate > 0 else "falls"
-                raise TargetError(
-                    f"its draw disagrees with its energy: once an exact sampler moves the draws, "
-                    f"the {moment} of {name} {change}"
-                )
+    size = min(_CHAINS, _NUMBERS // target.dim)
+    for _ in range(int(min(np.nan_to_num(chains) // size + 1, _MOST_BATCHES))):
+        start = target.draw(rng, size)
+        before, after = map(target.features, (start, _metropolis(target, start, steps, rng)))
+        for moment, drifts in ("mean", after - before), ("spread", after**2 - before**2):
+            for name, column in zip(target.features.names, drifts.T, strict=True):
+                (tally,) = ledger.record([mean(f"{moment} of {name}", column, 0.0, tolerance=0.0)])
+                if tally.verdict == "fail":
+                    change = "grows" if tally.estimate > 0 else "falls"
+                    raise TargetError(
+                        "its draw disagrees with its energy: once an exact sampler moves the "
+                        f"draws, the {moment} of {name} {change}"
+                    )
 
 
 def _metropolis(target: Density, x: Array, steps: int, rng: np.random.Generator) -> Array:
