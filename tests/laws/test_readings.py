@@ -59,13 +59,9 @@ def test_a_declared_scheme_fails_from_the_resolution_on(sampler, exponent, sign,
     assert law(heated(sampler, sign * 1e-5), "scheme", seed).verdict == "pass"
 
 
-@pytest.mark.parametrize(
-    "sampler",
-    [*(heated(s, 0, scheme=None) for s in READABLE), misleading.mirrored_nuts],
-    ids=lambda sampler: sampler.name,
-)
+@pytest.mark.parametrize("sampler", READABLE, ids=lambda sampler: sampler.name)
 def test_a_reading_gives_one_chain_an_exact_bound(sampler):
-    result = law(one_chain(sampler), "temperature")
+    result = law(one_chain(heated(sampler, 0, scheme=None)), "temperature")
     assert result.verdict == "pass"
     assert result.bound < 1e-4
     assert "read off exactly" in result.message
@@ -124,3 +120,17 @@ def test_a_fault_that_begins_at_the_second_step_gets_no_exact_bound():
     assert "not one step repeated" in law(stale_gradient, "temperature").message
     result = law(stale_gradient, "invariance")
     assert (result.verdict, result.cause) == ("fail", "state-leaks")
+
+
+@pytest.mark.parametrize("sampler", [random_walk, baoab], ids=lambda sampler: sampler.name)
+@pytest.mark.parametrize("when", ["late", "in many dimensions"])
+def test_a_fault_that_one_small_step_does_not_show_gets_no_exact_bound(sampler, when):
+    hot = heated(sampler, 0.002)
+
+    @wraps(sampler.function)
+    def confined(target, *states, **given):
+        faulty = given["steps"] > 30 if when == "late" else target.dim > 30
+        return (hot if faulty else sampler)(target, *states, **given)
+
+    result = law(one_chain(Sampler(confined, sampler.kind, sampler.traits)), "temperature")
+    assert result.verdict == "fail" or result.bound > 0.002

@@ -13,6 +13,8 @@ import samplerspec
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.measure.steering.branches import outcomes
+from samplerspec.measure.steering.names import rebound
+from samplerspec.measure.steering.numpy_draws import stand_ins
 from samplerspec.measure.steering.steered import NotSteered, Reused, Steered
 from samplerspec.measure.steering.tape import Draws
 
@@ -137,6 +139,7 @@ COMPARISONS = [
     lambda rng, p: math.log(p) > math.log(rng.random()),
     lambda rng, p: rng.exponential() > -np.log(p),
     lambda rng, p: 3 * rng.random() - 1 < 3 * p - 1,
+    lambda rng, p: int(rng.random() + p),
     lambda rng, p: rng.choice(2, p=[1 - p, p]),
 ]
 
@@ -162,3 +165,12 @@ def test_a_uniform_that_is_used_as_a_number_is_not_enumerated():
     call = steered(lambda seed, shape: np.random.default_rng(seed).random())
     with pytest.raises(Unreadable):
         outcomes(call, np.zeros(2), np.empty(0), most=8)
+
+
+def test_a_module_that_is_first_imported_under_the_tape_keeps_no_stand_in(monkeypatch):
+    module = ModuleType("a_lazy_library")
+    with rebound(stand_ins()):
+        exec("from numpy.random import default_rng", vars(module))
+        monkeypatch.setitem(sys.modules, module.__name__, module)
+        assert module.default_rng is np.random.default_rng
+    assert module.default_rng is np.random.default_rng

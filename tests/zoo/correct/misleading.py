@@ -33,6 +33,11 @@ def swapped_slivers(u, x):
     return np.select([abs(u - 0.3) < 0.02, abs(u - 0.7) < 0.02], [u + 0.4, u - 0.4], u)
 
 
+def with_a_hole(u, x):
+    """The smallest 0.4% come from a sliver high up, so that every threshold looks that far off."""
+    return np.where(u < 0.98, u + 0.004, np.where(u < 0.984, u - 0.98, u))
+
+
 class Threaded:
     def __init__(self, rng):
         self.rng, self.random = rng, rng.random
@@ -46,6 +51,7 @@ accepts_large_uniforms = mala("accepts_large_uniforms", lambda u, x: 1 - u)
 doubled_uniform = mala("doubled_uniform", lambda u, x: 2 * u % 1)
 shifted_uniform = mala("shifted_uniform", lambda u, x: (u + 0.002) % 1)
 uniform_with_slivers = mala("uniform_with_slivers", swapped_slivers)
+uniform_with_a_hole = mala("uniform_with_a_hole", with_a_hole)
 uniform_turned_by_place = mala(
     "uniform_turned_by_place", lambda u, x: np.where(x[:, 0] > 1.5, 1 - u, u)
 )

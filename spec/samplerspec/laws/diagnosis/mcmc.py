@@ -1,5 +1,6 @@
 """Read the cause of a kernel's fault from how its error moves with mass, step and dimension."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -11,11 +12,12 @@ from samplerspec.laws.diagnosis.proposals import explain
 from samplerspec.measure import setups
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.invariance import MOVES, first_setting
-from samplerspec.measure.exact.kernel import Kernel, steer
+from samplerspec.measure.exact.kernel import steer
+from samplerspec.measure.exact.repetition import require_repeated
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.invariance import expect_kept, many
 from samplerspec.measure.mixing import expect_mixing
-from samplerspec.measure.steering.steered import Reused, repeats
+from samplerspec.measure.steering.steered import LONG, Reused, repeats
 from samplerspec.measure.step_search import Setting, forgetful, pilot_chains, rank
 
 _SWING = 0.05  # in the acceptance of 1,024 chains, which by chance is at most 0.016
@@ -33,7 +35,7 @@ def _from_reading(trial: Trial) -> str | None:
         if proposal.imbalance(MOVES) <= threshold(trial):
             # All that a random walk can cache is the energy that its accept rule compares.
             stale = "accept-rule" if proposal.walks else "state-leaks"
-            return stale if _goes_stale(trial, proposal.kernel) else None
+            return stale if _goes_stale(trial, proposal) else None
     except Reused:
         return "shared-noise"
     except Unreadable:
@@ -42,8 +44,12 @@ def _from_reading(trial: Trial) -> str | None:
     return explain(trial, proposal) if proposal.kernel.plain else None
 
 
-def _goes_stale(trial: Trial, kernel: Kernel) -> bool:
+def _goes_stale(trial: Trial, proposal: Proposal) -> bool:
     """A cache is stale after a rejection or after a move, where an adaptation acts after both."""
+    with suppress(Unreadable):
+        require_repeated(proposal, LONG)
+        return False
+    kernel = proposal.kernel
     two = steer(trial, replace(kernel.setting, steps=2), _STALE_RUNS)
     stayed = kernel.steered.same(kernel.steered(two.starts, two.draws), two.starts)
     strays = ~repeats(kernel.steered, two, 2)

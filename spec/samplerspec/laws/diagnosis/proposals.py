@@ -14,12 +14,14 @@ from samplerspec.laws.diagnosis.factors import explains, factor, louder, off_by
 from samplerspec.laws.diagnosis.parameters import close
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.kernel import Moves
+from samplerspec.measure.exact.orbits import Orbits
 from samplerspec.measure.exact.rules import affine_of, rule_of
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.theory.linear import Transition, mass_matrix
 from samplerspec.theory.proposals import Rule, half_square
 
 _MOVES = 4  # two to find the weights of a log ratio's two terms, and two to check them
+_PROBES = 24  # chains of one batch, which show if they share a decision
 _SLIGHT = 0.1  # no misuse of the mass changes a variance by so little
 
 
@@ -114,8 +116,7 @@ def _of_acceptance(trial: Trial, proposal: Proposal) -> str:
         return "noise-has-mean"
     moves = proposal.fresh_moves(_MOVES)
     found = proposal.kernel.log_acceptance(moves, guess=moves.log_ratio)
-    if not trial.traits.scheme:  # or its law has asked already
-        proposal.kernel.require_one_interval(moves.of([-1]), found[-1])
+    proposal.kernel.require_threshold(moves.of([-1]), found[-1], _PROBES)
     energy, hastings = _weights(moves, found, walks, within)
     for rule in _same_drift(trial, proposal):
         variance = factor(partial(louder, _law(rule, proposal)), affine.transition)
@@ -172,3 +173,10 @@ def _same_drift(trial: Trial, proposal: Proposal) -> Iterator[Rule]:
     for rule in [*langevin, rule_of(trial, setting, "hmc")]:
         if np.allclose(_law(rule, proposal).matrix, proposal.affine.pulls.T, atol=threshold(trial)):
             yield rule
+
+
+def explain_miss(trial: Trial, orbits: Orbits) -> str:
+    """The cause, for NUTS that does not end on the orbit of its start and its normals."""
+    if variance := orbits.momentum_variance():
+        return _of_noise(trial, orbits.rule, variance)
+    return "declared-scheme"

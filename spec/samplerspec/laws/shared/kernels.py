@@ -11,7 +11,7 @@ from samplerspec.checks.law import law
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import NotApplicable, Undecided, Unreadable
 from samplerspec.evidence.observations import Observation, equal, mean, share, variance
-from samplerspec.laws.diagnosis.proposals import explain
+from samplerspec.laws.diagnosis.proposals import explain, explain_miss
 from samplerspec.measure import setups
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.invariance import (
@@ -21,8 +21,8 @@ from samplerspec.measure.exact.invariance import (
     imbalance,
     shallow_trees,
 )
-from samplerspec.measure.exact.kernel import require_repeated
 from samplerspec.measure.exact.orbits import Orbits
+from samplerspec.measure.exact.repetition import require_repeated
 from samplerspec.measure.exact.rules import follows
 from samplerspec.measure.exact.twin import expect_like_twin
 from samplerspec.measure.exact.verdicts import (
@@ -33,6 +33,7 @@ from samplerspec.measure.exact.verdicts import (
 )
 from samplerspec.measure.invariance import At
 from samplerspec.measure.normality import standard_normal
+from samplerspec.measure.steering.steered import SHORT
 from samplerspec.measure.step_search import Setting, forgetful
 from samplerspec.targets.product import Product, flat, ramp
 from samplerspec.targets.target import Target
@@ -80,20 +81,20 @@ def _read_rule(trial: Trial, others: list[Target], longer: Setting) -> None:
             if trial.failed:
                 trial.cause = explain(trial, proposal) or "declared-scheme"
                 return
-    require_repeated(proposal.kernel.steered, longer)
+    require_repeated(proposal, SHORT)
 
 
 def _read_trees(trial: Trial, line: Product) -> None:
     try:
         # In one dimension the orbit is the same whichever root of the mass the adapter takes.
         orbits = Orbits(trial, Setting(line, 0.9))
-        if orbits.miss > threshold(trial):
+        if (miss := orbits.miss()) > threshold(trial):
             orbits.require_linear(line.centre)
-            trial.cause = "declared-scheme"
-        trial.expect(exactly(trial, "the distance from the leapfrog orbit", orbits.miss, 0))
+            trial.cause = explain_miss(trial, orbits)
+        trial.expect(exactly(trial, "the distance from the leapfrog orbit", miss, 0))
         for setting in shallow_trees(trial), Setting(setups.skewed(trial.dim(2)), 1.3):
             if not trial.failed:
-                key = f"the net flow between two points of an orbit {setting.where(trial)}"
+                key = f"the relative net flow within an orbit {setting.where(trial)}"
                 trial.expect(exactly(trial, key, Orbits(trial, setting).imbalance(TREES), 0))
     except Unreadable as reason:
         raise NotApplicable(f"its trees cannot be read, since {reason}") from reason

@@ -43,19 +43,18 @@ def temperature(trial: Trial, tolerance: float, allowance: float) -> None:
     Why: this is the number that a sampler exists to get right. Short runs give the drift and the
     noise, and from them the stationary law, in a fraction of the work of waiting for it.
     Targets: a Gaussian of {setups.WIDE} dimensions, at a step too small for the scheme to matter.
-    One dimension is read if it can be, which gives the bound or aims the sampling.
+    Fewer are read if they can be, which gives the bound or aims the sampling.
     Tolerance: a reading's, and {tolerance} on what is sampled, of which {allowance} is allowance.
     Both grow if the drift cannot be measured that precisely.
     """
     system = Langevin.warm(trial)
     with or_else_sampled(trial):
-        ratios = linear.temperatures(system)
-        worst = float(ratios[np.argmax(abs(ratios - 1))])
-        if abs(worst - 1) <= threshold(trial):
-            trial.expect(exactly(trial, "kT over the kT asked for", worst, 1).bounding())
-            _sample_temperature(system, bounds=False)  # in case many dimensions differ from one
+        error = linear.temperature_error(system)
+        if error <= threshold(trial):
+            trial.expect(exactly(trial, "kT over the kT asked for", 1 + error, 1).bounding())
+            _sample_temperature(system, bounds=False)  # in more dimensions than are read
             return
-        with aimed(trial, abs(worst - 1), "the temperature off"):
+        with aimed(trial, error, "the temperature off"):
             _sample_temperature(system)
         if trial.failed:
             trial.cause = small_step_cause(system)

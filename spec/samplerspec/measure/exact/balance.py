@@ -111,4 +111,4 @@ class Proposal:
         both = self.there_and_back(moves)
         found = self.kernel.log_acceptance(both, guess=np.minimum(both.log_ratio, 0))
         there, back = np.split(found, 2)
-        return float(abs(moves.relative(there - back - moves.log_ratio)).max())
+        return float(np.max(abs(there - back - moves.log_ratio) / moves.size))

@@ -8,10 +8,10 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.measure import setups
 from samplerspec.measure.exact.balance import Proposal
-from samplerspec.measure.exact.kernel import require_repeated
 from samplerspec.measure.exact.orbits import Orbits
+from samplerspec.measure.exact.repetition import require_repeated
 from samplerspec.measure.exact.verdicts import threshold
-from samplerspec.measure.steering.steered import NotSteered
+from samplerspec.measure.steering.steered import LONG, SHORT, NotSteered
 from samplerspec.measure.step_search import Setting
 
 FIRST_DIM = 5
@@ -46,12 +46,14 @@ def shallow_trees(trial: Trial) -> Setting:
 
 def imbalance(trial: Trial) -> Imbalance:
     """A reading that speaks for the whole kernel, or else a partial one that shows an error."""
+    if trial.traits.scheme == "nuts":
+        raise Unreadable("only its shallow trees can be read")
     try:
-        return _of_trees(trial) if trial.traits.scheme == "nuts" else _of_proposals(trial)
+        return _of_proposals(trial)
     except NotSteered:
         raise
     except Unreadable:
-        for partial_reading in (_in_one_dimension, _of_one_tree):
+        for partial_reading in (_in_one_dimension, _of_trees):
             with suppress(Unreadable):
                 if (found := partial_reading(trial)).error > threshold(trial):
                     return found
@@ -60,27 +62,21 @@ def imbalance(trial: Trial) -> Imbalance:
 
 def _of_proposals(trial: Trial) -> Imbalance:
     dim = setups.wide(trial)
-    wide = setups.plain(trial.dim(min(dim, _QUICK_DIM)) if trial.profile == "quick" else dim)
-    errors = []
-    for setting in first_setting(trial), Setting(wide, setups.walking_step(wide.dim)):
+    dim = trial.dim(min(dim, _QUICK_DIM)) if trial.profile == "quick" else dim
+    wide = Setting(setups.plain(dim), setups.walking_step(dim))
+    worst = 0.0
+    for setting, reach, steps in (first_setting(trial), _FAR_REACH, LONG), (wide, 1.0, SHORT):
         proposal = Proposal.read(trial, setting)
-        errors.append(proposal.imbalance(MOVES))
-        if errors[-1] <= threshold(trial) and setting.target != wide and proposal.kernel.gaussian:
-            errors.append(proposal.imbalance(2 * MOVES, _FAR_REACH))
-        if errors[-1] > threshold(trial):
-            return Imbalance(errors[-1], proposal)
-        if not proposal.kernel.plain:
+        error, kernel = proposal.imbalance(MOVES), proposal.kernel
+        if error <= threshold(trial) and kernel.plain and kernel.gaussian:
+            error = max(error, proposal.imbalance(MOVES, reach))
+        if error > threshold(trial):
+            return Imbalance(error, proposal)
+        if not kernel.plain:
             raise Unreadable("a step draws more numbers than one proposal needs")
-        require_repeated(proposal.kernel.steered, setting)
-    return Imbalance(max(errors))
-
-
-def _of_trees(trial: Trial) -> Imbalance:
-    orbits = Orbits(trial, shallow_trees(trial))
-    error = orbits.imbalance(TREES)
-    if error <= threshold(trial):
-        require_repeated(orbits.steered, orbits.setting)
-    return Imbalance(error)
+        require_repeated(proposal, steps)
+        worst = max(worst, error)
+    return Imbalance(worst)
 
 
 def _in_one_dimension(trial: Trial) -> Imbalance:
@@ -90,8 +86,8 @@ def _in_one_dimension(trial: Trial) -> Imbalance:
     return Imbalance(proposal.imbalance(MOVES), proposal)
 
 
-def _of_one_tree(trial: Trial) -> Imbalance:
+def _of_trees(trial: Trial) -> Imbalance:
     orbits = Orbits(trial, shallow_trees(trial))
-    if orbits.miss > threshold(trial):
-        raise Unreadable("it does not pick a point of a leapfrog orbit")
-    return Imbalance(orbits.imbalance(TREES))
+    if orbits.miss() <= threshold(trial):
+        return Imbalance(orbits.imbalance(TREES))
+    return Imbalance(abs((orbits.momentum_variance() or 1) - 1))

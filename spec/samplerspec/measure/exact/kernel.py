@@ -9,7 +9,8 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
-from samplerspec.measure.steering.steered import NotSteered, Steered, repeats
+from samplerspec.measure.steering.branches import outcomes
+from samplerspec.measure.steering.steered import NotSteered, Steered
 from samplerspec.measure.steering.tape import Draws
 from samplerspec.measure.step_search import Setting
 
@@ -20,9 +21,11 @@ _LIKELY = 5.0  # the largest log ratio of a move that is read: rarer ones hardly
 _REAL_RUNS = 4
 _NEAREST_ONE = -(2.0**-52)  # the logarithm of the uniform that rejects all that it can
 _LEAST_CHANCE = -24.0  # the logarithm of an acceptance that counts as none
-_SEVERAL = 3  # steps: the second and third follow an acceptance in some runs, a rejection in others
-_SEVERAL_RUNS = 8
-_PROBES = 64  # uniforms, of which one falls into any second interval of 2% or more
+_MODERATE = (
+    1e-5  # how near to 0 and 1 a uniform is put that may also be, say, a trajectory's length
+)
+_MOST_PROBES = 2**14
+_MOST_BRANCHES = 16
 
 
 class Moves(NamedTuple):
@@ -49,9 +52,10 @@ class Moves(NamedTuple):
         """Those at some indices."""
         return Moves(*(part[kept] for part in self))
 
-    def relative(self, errors: Array) -> Array:
-        """Errors in log acceptance as relative ones in the larger term of the log ratio."""
-        return np.asarray(errors / np.maximum(np.maximum(abs(self.fall), abs(self.hastings)), 1))
+    @property
+    def size(self) -> Array:
+        """The larger term of the log ratio, or 1: what an error in it is taken relative to."""
+        return np.asarray(np.maximum(np.maximum(abs(self.fall), abs(self.hastings)), 1))
 
 
 def steer(trial: Trial, setting: Setting, chains: int = _REAL_RUNS) -> Steered:
@@ -65,15 +69,6 @@ def steer(trial: Trial, setting: Setting, chains: int = _REAL_RUNS) -> Steered:
         return np.asarray(trial.run(target, x, seed=seed, **given))
 
     return Steered(trial, advance, np.vstack([cold, usual]))
-
-
-def require_repeated(one: Steered, setting: Setting) -> None:
-    """That real calls, of several chains and steps, are the `one` step that was read."""
-    if one.alone:
-        raise Unreadable("its chains can be steered only one at a time")
-    several = steer(one.trial, replace(setting, steps=_SEVERAL), _SEVERAL_RUNS)
-    if not repeats(one, several, _SEVERAL).all():
-        raise Unreadable("several steps in a call are not one step repeated")
 
 
 @dataclass(frozen=True)
@@ -125,12 +120,17 @@ class Kernel:
 
     def __call__(self, x: Array, z: Array, log_u: Array) -> Array:
         """Where a step ends. Metropolis's rule would accept if `log_u` is below the log ratio."""
-        uniforms = np.tile(self.held, (len(x), 1))
+        return self.steered(x, self.draws(z, log_u))
+
+    def draws(self, z: Array, log_u: Array) -> Draws:
+        """The tape of one step."""
+        uniforms = np.tile(self.held, (len(z), 1))
         uniforms[:, self.gate] = -np.expm1(log_u) if self.inverted else np.exp(log_u)
-        uniforms = np.minimum(uniforms, np.exp(_NEAREST_ONE))
+        limits = (0, np.exp(_NEAREST_ONE)) if self.plain else (_MODERATE, 1 - _MODERATE)
+        uniforms = uniforms.clip(*limits)
         if not self.gaussian:
             uniforms[:, np.arange(len(self.held)) != self.gate] = z + 0.5
-        return self.steered(x, Draws(z if self.gaussian else z[:, :0], uniforms))
+        return Draws(z if self.gaussian else z[:, :0], uniforms)
 
     def parts(self, draws: Draws) -> tuple[Array, Array]:
         """The z and `log_u` of ordinary runs. What a run did not draw is drawn afresh."""
@@ -168,9 +168,22 @@ class Kernel:
         found[off] = (low + high) / 2
         return found
 
-    def require_one_interval(self, move: Moves, log_acceptance: float) -> None:
-        """Bisection takes the uniforms that accept a move to be all those below a threshold."""
-        spread = (np.arange(_PROBES) + self.steered.trial.rng.random(_PROBES)) / _PROBES
+    def require_one_interval(self, move: Moves, log_acceptance: float, gap: float) -> None:
+        """Bisection takes the uniforms that accept a move to be all those below a threshold.
+
+        Any others that make up a `gap` in its chance show in its branches, or else among probes.
+        """
+        try:
+            ends, chances = outcomes(self.steered, move.x[0], move.z[0], _MOST_BRANCHES)
+        except Unreadable:
+            self.require_threshold(move, log_acceptance, int(min(2 / gap, _MOST_PROBES)) + 1)
+            return
+        if abs(chances[self.steered.same(ends, move.y)].sum() - np.exp(log_acceptance)) > gap / 2:
+            raise Unreadable("the uniforms that accept a move are not one interval")
+
+    def require_threshold(self, move: Moves, log_acceptance: float, probes: int) -> None:
+        """That in one batch of evenly spread uniforms, just those below the threshold accept."""
+        spread = (np.arange(probes) + self.steered.trial.rng.random()) / probes
         log_u = np.append(np.log(spread), _NEAREST_ONE)
         accepted = self.accepts(move.of(np.zeros(len(log_u), int)), log_u)
         clear = abs(log_u - log_acceptance) > self.steered.precision

@@ -24,6 +24,8 @@ _REACH = 32  # leapfrog steps either way, which no tree exceeds at the steps tha
 _REAL_RUNS = 12
 _MOST_BRANCHES = 160  # from one point: enough for two doublings, and for most of a third
 _ATTEMPTS = 4  # starts for each that is wanted, since some have deep trees
+_GAIN_REACHES = (0.05, 5e-3, 5e-4, 5e-5)  # of ever finer searches
+_LEAST_FLOW = 0.05  # a smaller one counts as this, since it hardly bears on the law
 _SCALES = np.array([0.5, 1.3, 2.9])  # of a momentum
 
 
@@ -49,15 +51,21 @@ class Orbits:
         )
         return np.vstack([behind[:0:-1], ahead]), np.vstack([-pulled[:0:-1], pushed])
 
-    @property
-    def miss(self) -> float:
+    def miss(self, gain: float = 1.0) -> float:
         """How far real runs end from their orbits, in the median of those that move."""
         starts, ends = self.steered.starts, self.steered.ends
-        points, _ = self.through(starts, self.steered.draws.normals)
+        points, _ = self.through(starts, gain * self.steered.draws.normals)
         moved = ~self.steered.same(ends, starts)
         if not moved.any():
             raise Unreadable("it hardly moves")
         return float(np.median(np.nanmin(abs(points - ends).max(axis=2), axis=0)[moved]))
+
+    def momentum_variance(self) -> float | None:
+        """The factor near 1 on the momenta's variance with which real runs end on their orbits."""
+        gain = 1.0
+        for reach in _GAIN_REACHES:
+            gain = min(gain + np.linspace(-reach, reach, 21), key=self.miss)
+        return float(gain**2) if self.miss(gain) <= threshold(self.trial) else None
 
     def require_linear(self, centre: float) -> None:
         """That the momentum is a multiple of the normals, as a move from the mode then is."""
@@ -71,7 +79,7 @@ class Orbits:
         raise Unreadable("its momentum is not a multiple of its normals")
 
     def imbalance(self, starts: int) -> float:
-        """The largest net flow between a start and another point, over the start's weight."""
+        """The largest relative difference between the flows from a start to a point, and back."""
         found: list[float] = []
         for x in self.target.draw(self.trial.rng, _ATTEMPTS * starts):
             try:
@@ -99,8 +107,8 @@ class Orbits:
         def gap(signs: tuple[int, ...]) -> float:
             out = chances(_REACH, signs)
             others = [place for place in out if place != _REACH]
-            flows = (out[j] - weights[j] * chances(j, signs)[_REACH] for j in others)
-            return float(max(map(abs, flows), default=0))
+            flows = ((out[j], weights[j] * chances(j, signs)[_REACH]) for j in others)
+            return float(max((abs(a - b) / max(a, b, _LEAST_FLOW) for a, b in flows), default=0))
 
         # A kernel may leave it to the momentum's sign which way it sets out.
         one_way = gap((1,))

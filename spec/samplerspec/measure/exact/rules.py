@@ -99,9 +99,10 @@ def _accepts(
     moves = drawn.of(kept).likely(_MOVES)
     due = np.minimum(moves.log_ratio, 0)
     found = kernel.log_acceptance(moves, guess=due)
-    errors = moves.relative(found - due)
+    errors = (found - due) / moves.size
     second = np.argsort(abs(errors))[-2]
     if abs(errors[second]) > gain * threshold(trial):
-        kernel.require_one_interval(moves.of([second]), found[second])
+        gap = abs(np.exp(found[second]) - np.exp(due[second]))
+        kernel.require_one_interval(moves.of([second]), found[second], gap)
     key = f"the relative error in the chance of accepting a move {kernel.setting.where(trial)}"
     return exactly(trial, key, errors[second], 0, gain)

@@ -90,6 +90,14 @@ class _Uniform:
     def log1p(self) -> "_Uniform":
         return self.then(np.log1p)
 
+    def __int__(self) -> int:
+        whole = 0
+        while self >= whole + 1:
+            whole += 1
+        while self <= whole - 1:
+            whole -= 1
+        return whole
+
     def __neg__(self) -> "_Uniform":
         return self.then(operator.neg)
 
@@ -106,7 +114,11 @@ def _log(value: Any, *base: float, real: Callable[..., float] = math.log) -> Any
     return value.log() if isinstance(value, _Uniform) and not base else real(value, *base)
 
 
-_SCALAR_LOG = ((math.log, _log),)
+def _log1p(value: Any, real: Callable[[float], float] = math.log1p) -> Any:
+    return value.log1p() if isinstance(value, _Uniform) else real(value)
+
+
+_SCALAR_LOGS = ((math.log, _log), (math.log1p, _log1p))
 
 
 def outcomes(steered: Steered, start: Array, normals: Array, most: int) -> tuple[Array, Array]:
@@ -115,7 +127,7 @@ def outcomes(steered: Steered, start: Array, normals: Array, most: int) -> tuple
     uniforms = np.array([[_Uniform(branch, index, float) for index in range(count)]])
     ends: list[Array] = []
     chances = []
-    with rebound(_SCALAR_LOG):
+    with rebound(_SCALAR_LOGS):
         while branch.waiting:
             if len(ends) + len(branch.waiting) > most:
                 raise TooManyBranches("a step has too many branches")

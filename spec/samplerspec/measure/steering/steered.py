@@ -15,6 +15,9 @@ from samplerspec.measure.steering.tape import IN_FORCE, Draws, Tape
 
 RESOLUTIONS = {"float64": 1e-4, "float32": 1e-3}
 
+LONG, SHORT = 64, 4
+"""Steps of the real runs that a reading must predict. The former outlast a first adaptation."""
+
 Advance = Callable[[Array, int], Array]
 """From a row of numbers for each chain and a seed, to the rows where the chains end."""
 
@@ -82,7 +85,7 @@ class Steered:
         self._states = states
         watched, tape = self._call(few, None, seed)
         if not states:
-            raise NotSteered("it draws no normals or uniforms through NumPy or torch")
+            raise NotSteered("it makes no draw that can be steered")
         if not self.same(plain, watched).all():
             with _unreadable_on_error():
                 if self.same(plain, self.advance(few, seed)).all():
@@ -96,7 +99,7 @@ class Steered:
             self.alone = True  # a draw's first axis may only have looked like the chains'
             replays = self._replays()
         if not replays:
-            raise NotSteered("some of what is random in it does not go through NumPy or torch")
+            raise NotSteered("some of its draws cannot be steered")
 
     def _replays(self) -> bool:
         self.ends, self.draws = self.run(self.starts)
@@ -108,17 +111,14 @@ class Steered:
 def repeats(one: Steered, several: Steered, steps: int) -> Array:
     """For each recorded run of `steps` steps, whether it is one step that many times over.
 
-    That carries a reading of one step over to any number, where a stale cache would show. A step
-    may negate its normals, as HMC does that turns round after a rejection.
+    That carries a reading of one step over to any number, where a stale cache or an adaptation
+    would show.
     """
-    chains, ends, left = np.arange(len(several.starts)), several.starts, several.draws
+    ends, left = several.starts, several.draws
     for _ in range(steps):
-        chains, ends = np.tile(chains, 2), np.vstack([ends, ends])
-        left = Draws.stacked([left, Draws(-left.normals, left.uniforms)])
         ends, used = one.run(ends, left)
         left = Draws(*map(_without, left, used))
-    matched = one.same(ends, several.ends[chains]) & np.isnan(np.hstack(left)).all(axis=1)
-    return np.isin(np.arange(len(several.starts)), chains[matched])
+    return np.asarray(one.same(ends, several.ends) & np.isnan(np.hstack(left)).all(axis=1))
 
 
 def _without(draws: Array, used: Array) -> Array:
@@ -141,10 +141,10 @@ def _unreadable_on_error() -> Iterator[None]:
 @contextmanager
 def _in_force(tape: Tape) -> Iterator[None]:
     with ExitStack() as hooks:
-        hooks.enter_context(rebound(stand_ins()))
         if "torch" in sys.modules:
             from samplerspec.measure.steering.torch_draws import TapedTorch
 
             hooks.enter_context(TapedTorch())
+        hooks.enter_context(rebound(stand_ins()))
         hooks.callback(IN_FORCE.reset, IN_FORCE.set(tape))
         yield
