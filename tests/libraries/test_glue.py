@@ -71,3 +71,16 @@ def test_torch_gets_tensors_and_a_seed_that_does_not_outlast_the_call():
     assert first.dtype == torch.float64
     assert torch.equal(first, again) and not torch.equal(first, other)
     assert torch.equal(torch.get_rng_state(), outside)
+
+
+def test_jax_keeps_only_the_latest_compiled_targets(walk):
+    from samplerspec.adapters import jax_glue
+
+    def run(dim):
+        walk(gaussian(dim), np.zeros((1, dim)), steps=1, seed=1, step_size=0.5)
+
+    run(2)
+    for other in range(jax_glue._KEPT):
+        jax_glue._compiled(print, other)
+    run(2)
+    assert walk.traced == [gaussian(2)] * 2

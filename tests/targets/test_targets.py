@@ -135,3 +135,13 @@ def test_a_fields_jacobian_and_divergence_are_its_derivatives(t, ripple):
     jacobian = differences(lambda x: field(x, t), x).T
     assert field.jacobian(x, t) == pytest.approx(jacobian, abs=1e-6)
     assert field.divergence(x, t) == pytest.approx(np.trace(jacobian), abs=1e-6)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("dim", [1, 3])
+def test_one_point_gets_what_it_would_in_a_batch(family, dim):
+    target = setups.raised(family(dim), 7.0)
+    x = 3 * np.random.default_rng(0).standard_normal((20, dim))  # some lie outside a support
+    with np.errstate(all="ignore"):
+        for function in (target.energy, target.grad):
+            np.testing.assert_allclose([function(point) for point in x], function(x), rtol=1e-12)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pints
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from samplerspec import Sampler, sampler
 
@@ -19,8 +20,8 @@ _BITS = np.random.MT19937()
 def _sample(method: Any, target: Any, samples: int, seed: int) -> Any:
     """The last of that many samples. The first reply is the start, and None is half-way."""
     # PINTS draws from NumPy's global generator, whose state takes longer to copy than a step does.
-    outside = np.random.get_bit_generator()
-    np.random.set_bit_generator(_BITS)
+    outside = get_bit_generator()
+    set_bit_generator(_BITS)
     np.random.seed(seed)
     try:
         while samples >= 0:
@@ -31,7 +32,7 @@ def _sample(method: Any, target: Any, samples: int, seed: int) -> Any:
             )
             samples -= reply is not None
     finally:
-        np.random.set_bit_generator(outside)
+        set_bit_generator(outside)
     return reply[0]
 
 
