@@ -59,7 +59,7 @@ def perform(
                 sampler.function, sampler.kind, replace(trial.traits, name=name, dtype="float32")
             )
             return perform(check, single, seed, profile, after_failure)
-        if verdict == "fail" and check.diagnose:
+        if verdict == "fail" and check.diagnose and not trial.cause:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if verdict == "fail":
             usual = check.cause if trial.ledger.finite else None
