@@ -1,6 +1,7 @@
 """Pilot runs that find where a Markov kernel mixes, for fresh runs to judge it there."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.data import ByCost
 from samplerspec.checks.trial import Trial
+from samplerspec.errors import AdapterRaised
 from samplerspec.evidence.observations import equal
 from samplerspec.measure import setups
 from samplerspec.targets.target import Stretchable, Target
@@ -24,6 +26,7 @@ _NEARLY = 0.7  # of the best progress: more steps than give this are not worth t
 _DECAY_TIMES = 1.2  # after which 70% of the energy should be forgotten
 _WELL_FORGOTTEN, _LEAST_FORGOTTEN = 0.55, 0.25  # a bound costs the inverse square of this share
 _WORTHWHILE = 1.15  # a gain in speed that the pilot's noise does not explain
+_BRACKET = 2.4  # three widths of the plain Gaussian, which hold most of its slices
 
 
 @dataclass(frozen=True)
@@ -115,10 +118,8 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
     best, stalled = 0.0, 0
     for setting in _candidates(trial, top):
         with trial.may_refuse(_large_step(trial, setting)):
-            before, after = setting.scores(trial, pilot_chains(trial, top.target.dim))
-            change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), _OUTLIER).mean()
-            speed, moved = change / setting.steps, np.mean(np.any(after != before, axis=1))
-            pilots.append(_Pilot(setting, float(speed), float(moved)))
+            pilots.append(_pilot(trial, setting))
+            speed, moved = pilots[-1].speed, pilots[-1].moved
             if moved > _MOVING and 0 < speed < _WORTHWHILE * best:
                 stalled += 1
             else:
@@ -127,6 +128,27 @@ def _descend(trial: Trial, top: Setting) -> list[_Pilot]:
         if stalled == (2 if trial.takes("step_size") else 4):
             break
     return pilots
+
+
+def _pilot(trial: Trial, setting: Setting) -> _Pilot:
+    before, after = setting.scores(trial, pilot_chains(trial, setting.target.dim))
+    change = np.minimum(np.nan_to_num((after**2 - before**2) ** 2 / 4), _OUTLIER).mean()
+    moved = np.mean(np.any(after != before, axis=1))
+    return _Pilot(setting, float(change / setting.steps), float(moved))
+
+
+def cheaper_step(trial: Trial, target: Target, small: float) -> float:
+    """A step of several widths if a slow kernel forgets its start at once with it, else `small`.
+
+    A slice sampler ends in the same law at any step, but pays for each one that it steps out.
+    """
+    if not trial.slow or not trial.takes("step_size") or trial.traits.warmup:
+        return small
+    steps = _PILOT_STEPS[0]
+    with suppress(AdapterRaised):  # nothing is left unjudged, so this is no refusal
+        if steps * _pilot(trial, Setting(target, _BRACKET, steps)).speed > _WELL_FORGOTTEN:
+            return _BRACKET
+    return small
 
 
 def _large_step(trial: Trial, setting: Setting) -> str | None:
