@@ -20,7 +20,7 @@ from samplerspec.measure import endurance, extremes, setups
 from samplerspec.measure import mixing as parting
 from samplerspec.measure.invariance import At, expect_kept, hostile
 from samplerspec.measure.normality import plot_draws, standard_normal, tail
-from samplerspec.measure.step_search import Setting, forgetful
+from samplerspec.measure.step_search import Setting, cheaper_step, forgetful
 from samplerspec.measure.trajectory import expect_trajectories
 from samplerspec.targets.product import flat, ramp
 from samplerspec.targets.target import Target
@@ -312,10 +312,11 @@ def long_run(trial: Trial, target: Target, steps: int) -> None:
     Targets: {target}, for {steps} steps.
     Tolerance: {endurance.MARGIN} on the variance.
     """
+    best_for_a_walk = 1.7 / target.dim**0.5
+    step_size = cheaper_step(trial, target, best_for_a_walk)
 
     def advance(x: Array, steps: int) -> Array:
-        best_for_a_walk = 1.7 / target.dim**0.5
-        return Setting(target, best_for_a_walk, steps).advance(trial, x)
+        return Setting(target, step_size, steps).advance(trial, x)
 
     draw = partial(target.draw, trial.rng)
     endurance.expect_lasting(
