@@ -2,13 +2,17 @@
 
 import json
 import shlex
+from concurrent.futures import Future
 from dataclasses import replace
 
 import pytest
 
 import samplerspec
-from samplerspec.checks.result import Result
+from samplerspec.checks.result import Result, left_open
 from samplerspec.report.encoding import encode_strictly
+from samplerspec.report.expected import ExpectedFailures
+from samplerspec.report.records import SamplerInfo
+from samplerspec.run.schedule import Schedule, Task
 from samplerspec.run.sharing import shared
 
 TEMPERATURE, DIFFUSION, LONG_RUN = (
@@ -126,6 +130,27 @@ def test_a_correct_samplers_checks_run_side_by_side_and_once(check, under_pytest
     overtake()
     assert under_pytest("sound", "-n", 3) == alone
     assert long_calls() == once
+
+
+def test_a_check_that_guessed_the_wrong_failure_names_the_first_and_runs_once():
+    tasks = [Task("source", SamplerInfo("s", checks={"contract": None}), id) for id in "abc"]
+    slow, started = Future(), []
+
+    def start(task, terms):
+        started.append(task.check)
+        if task.check == "a":
+            return slow
+        ended = Future()
+        if task.check == "b":
+            ended.set_result(Result("s", "b", "fail"))
+        else:
+            ended.set_result(Result("s", "c", "inconclusive", message=left_open(terms.failure)))
+            slow.set_result(Result("s", "a", "fail"))
+        return ended
+
+    *_, last = Schedule(tasks, start, workers=3, expected=ExpectedFailures())
+    assert last.message == left_open("a")
+    assert started == ["a", "b", "c", "b"]
 
 
 def test_a_shared_check_is_busy_while_it_runs_and_is_not_repeated_if_it_never_ends(tmp_path):

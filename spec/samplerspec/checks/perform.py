@@ -74,7 +74,7 @@ def perform(
         check.id,
         verdict,
         basis="exact" if exact else "approximate",
-        message="; ".join([said, *notes]),
+        message=said if cut_short else "; ".join([said, *notes]),
         cause=cause,
         chain_steps=trial.chain_steps,
         seconds=perf_counter() - started,

@@ -74,7 +74,7 @@ class Case:
     siblings: list["Case"]  # all of the sampler's, in the catalogue's order
     test: str | None = None  # its id in pytest, if that will run it on this worker or another
     shared_folder: Path | None = None  # where the workers of xdist leave their results
-    _attempts: dict[Terms, Result] = field(default_factory=dict)
+    _attempts: dict[object, Result] = field(default_factory=dict)  # by the effect of their terms
     _result: Result | None = None
 
     def __repr__(self) -> str:
@@ -108,7 +108,9 @@ class Case:
             terms = terms_for(self.id, earlier, self.plan.expected)
             while (result := self._attempt(terms)) is None:
                 self._work_ahead()
-            self._result = self.plan.run.annotate(result, self.info, self.plan.expected)
+            self._result = self.plan.run.annotate(
+                terms.reworded(result), self.info, self.plan.expected
+            )
         return self._result
 
     def _earlier(self) -> list["Case"]:
@@ -116,8 +118,9 @@ class Case:
 
     def _attempt(self, terms: Terms) -> Result | None:
         """The result on these terms, or None while another worker is getting it."""
-        if terms in self._attempts:
-            return self._attempts[terms]
+        key = terms.effect
+        if key in self._attempts:
+            return self._attempts[key]
         name, run = self.sampler.name, self.plan.run
 
         def perform() -> Result:
@@ -126,14 +129,14 @@ class Case:
 
         # This stands if a time limit ends the test, so that no later test runs into it again.
         unfinished = Result(name, self.check.id, "inconclusive", message=_UNFINISHED)
-        self._attempts[terms] = unfinished
+        self._attempts[key] = unfinished
         if self.shared_folder is None:
-            self._attempts[terms] = perform()
-        elif result := shared(self.shared_folder, f"{self.test} {terms}", perform, unfinished):
-            self._attempts[terms] = result
+            self._attempts[key] = perform()
+        elif result := shared(self.shared_folder, f"{self.test} {key}", perform, unfinished):
+            self._attempts[key] = result
         else:
-            del self._attempts[terms]
-        return self._attempts.get(terms)
+            del self._attempts[key]
+        return self._attempts.get(key)
 
     def _work_ahead(self) -> None:
         """While another worker has this check, get a later one on the terms that seem likely."""
@@ -142,8 +145,8 @@ class Case:
         later = self.siblings[len(self._earlier()) + 1 :] if self._earlier() else []
         for case in (case for case in later if case.test):
             terms = terms_for(case.id, known, self.plan.expected)
-            if terms in case._attempts:
-                known.append(case._attempts[terms])
+            if terms.effect in case._attempts:
+                known.append(case._attempts[terms.effect])
             elif case._attempt(terms):
                 return
         sleep(_PAUSE)

@@ -72,12 +72,12 @@ class Schedule:
         if self._waiting and self._waiting[0] is task:
             self._waiting.popleft()
         attempt, terms = self._attempt(task), self._terms(task)
-        if attempt is None or attempt.terms != terms:
+        if attempt is None or attempt.terms.effect != terms.effect:
             attempt = self._begin(task, terms)
         while not attempt.future.done():
             self._fill()
             wait({attempt.future, *self._running}, return_when=FIRST_COMPLETED)
-        return attempt.future.result()
+        return terms.reworded(attempt.future.result())
 
     def _fill(self) -> None:
         self._running = {future for future in self._running if not future.done()}

@@ -5,9 +5,10 @@ several workers may start a check on a guess, but keeps only a result whose term
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from samplerspec.checks.result import Result
+from samplerspec.checks.result import Result, left_open
 from samplerspec.report.expected import ExpectedFailures
 from samplerspec.report.records import SUITE_BUG
 from samplerspec.report.words import after_error
@@ -18,6 +19,17 @@ class Terms(NamedTuple):
 
     error: str | None = None  # skips it, since a broken adapter would break it in the same way
     failure: str | None = None  # leaves it a small budget
+
+    @property
+    def effect(self) -> tuple[str | None, bool]:
+        """What a run depends on. Which check failed changes only the words, by `reworded`."""
+        return self.error, self.failure is not None
+
+    def reworded(self, result: Result) -> Result:
+        """The result on these terms, from one on any terms of the same effect."""
+        if self.failure and result.is_left_open:
+            return replace(result, message=left_open(self.failure))
+        return result
 
     def skip(self, sampler: str, check: str) -> Result | None:
         """The result of a check that is not run on these terms."""
