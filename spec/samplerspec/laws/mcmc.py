@@ -21,7 +21,7 @@ from samplerspec.measure import endurance, extremes, setups
 from samplerspec.measure import mixing as parting
 from samplerspec.measure.invariance import At, expect_kept, hostile
 from samplerspec.measure.normality import plot_draws, standard_normal, tail
-from samplerspec.measure.step_search import Setting
+from samplerspec.measure.step_search import Setting, cheaper_step
 from samplerspec.measure.trajectory import expect_trajectories
 from samplerspec.targets.target import Target
 
@@ -236,9 +236,10 @@ def long_run(trial: Trial, target: Target, steps: int) -> None:
     Targets: {target}, for {steps} steps.
     Tolerance: {endurance.MARGIN} on the variance.
     """
+    step_size = cheaper_step(trial, target, setups.walking_step(target.dim))
 
     def advance(x: Array, steps: int) -> Array:
-        return Setting(target, setups.walking_step(target.dim), steps).advance(trial, x)
+        return Setting(target, step_size, steps).advance(trial, x)
 
     draw = partial(target.draw, trial.rng)
     endurance.expect_lasting(
