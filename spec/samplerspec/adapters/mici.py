@@ -64,7 +64,7 @@ def mici_static_hmc(
     return _sample(method, system, x, steps, seed, step_size, n_step=leapfrog_steps)
 
 
-@sampler("mcmc", reversible=True, mass="dense", batched=False)
+@sampler("mcmc", scheme="nuts", reversible=True, mass="dense", batched=False)
 def mici_multinomial_hmc(
     target: Any, x: Any, *, steps: int, seed: int, step_size: float, mass: Any
 ) -> Any:

@@ -66,7 +66,7 @@ def _sample(kind: Any, target: Any, x: Any, steps: int, seed: int, **options: An
     return point["x"]
 
 
-@sampler("mcmc", reversible=True, batched=False)
+@sampler("mcmc", scheme="nuts", reversible=True, batched=False)
 def pymc_nuts(target: Any, x: Any, *, steps: int, seed: int, step_size: float) -> Any:
     return _sample(pm.NUTS, target, x, steps, seed, step_scale=step_size * target.dim**0.25)
 
