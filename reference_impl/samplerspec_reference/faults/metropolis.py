@@ -157,6 +157,7 @@ FAULTS = [
     rwm.fault(
         "same_noise_each_block", "shared-noise", "frozen-direction", noise=streams.same_each_block
     ),
+    rwm.fault("noise_restarts", "shared-noise", noise=streams.restarted(every=50)),
     rwm.fault("seeds_overlap", "shared-noise", noise=streams.seed_plus_step),
     rwm.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),
     rwm.fault("seed_of_eight_bits", "shared-noise", seed=eight_bits),

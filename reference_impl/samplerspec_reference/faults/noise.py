@@ -29,6 +29,11 @@ def same_each_chain(seed: int, shape: Shape) -> Iterator[Array]:
     return (np.broadcast_to(z, shape) for z in fresh(seed, shape[1:]))
 
 
+def same_each_coordinate(seed: int, shape: Shape) -> Iterator[Array]:
+    """Code that was written for one dimension."""
+    return (np.broadcast_to(z, shape) for z in fresh(seed, (shape[0], 1)))
+
+
 def same_each_block(seed: int, shape: Shape) -> Iterator[Array]:
     """The second half of the coordinates repeats the first, as two blocks did in ESPResSo."""
     source = np.arange(shape[1]) % ((shape[1] + 1) // 2)
@@ -38,6 +43,13 @@ def same_each_block(seed: int, shape: Shape) -> Iterator[Array]:
 def seed_plus_step(seed: int, shape: Shape) -> Iterator[Array]:
     """Seed 43 replays seed 42 a step apart, as in ESPResSo."""
     return (next(fresh(counter, shape)) for counter in count(seed))
+
+
+def restarted(every: int) -> Noise:
+    """A run made in chunks, each of which is given the same seed."""
+    return lambda seed, shape: chain.from_iterable(
+        islice(fresh(seed, shape), every) for _ in count()
+    )
 
 
 def runs_out(steps: int) -> Noise:

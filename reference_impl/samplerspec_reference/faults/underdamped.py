@@ -115,6 +115,7 @@ FAULTS = [
     split.fault("never_drifts", "never-moves", "frozen-direction", word="BBOBB"),
     split.fault("same_noise_each_step", "shared-noise", noise=streams.same_each_step),
     split.fault("same_noise_each_block", "shared-noise", noise=streams.same_each_block),
+    split.fault("one_normal_a_chain", "shared-noise", noise=streams.same_each_coordinate),
     split.fault("seeds_overlap", "shared-noise", noise=streams.seed_plus_step),
     split.fault("noise_runs_out", "late-change", "no-noise", noise=streams.runs_out(8192)),
     split.fault("gradient_clipped", "gradient-clipped", force=lambda slope: slope.clip(-1e4, 1e4)),

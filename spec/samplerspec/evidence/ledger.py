@@ -94,6 +94,12 @@ class Ledger:
             self.tallies[key].asked = self.tallies[key].asked.optional()
 
     @property
+    def error(self) -> float:
+        """How far from what was expected the first quantity is that failed."""
+        failed = next(tally for tally in self.tallies.values() if tally.verdict == "fail")
+        return abs(failed.estimate - failed.asked.expected)
+
+    @property
     def finite(self) -> bool:
         return all(isfinite(tally.estimate) for tally in self.tallies.values())
 

@@ -39,6 +39,7 @@ KIND = Kind(
 )
 
 _WEAK = "couple it more strongly, or pass `rate` on to it"
+_NO_MISCOUNT = 0.06  # a smaller error in temperature is not one of four particles' 12 degrees
 _USUAL_TIME = 2.0  # a longer relaxation is paid for with a wider bound
 _LEAST = 0.1  # the share of its start that a run must forget, to say where it would settle
 
@@ -69,7 +70,7 @@ def position_temperature(trial: Trial, on_rates: float, allowance: float, tolera
         thermometer.expect_temperature(bath, "position kT", POSITIONS, 1.5, tolerance)
 
 
-@law(cause="wrong-temperature", tolerance=Tolerance(1), on_pair=ByCost(3, 0))
+@law(tolerance=Tolerance(1), on_pair=ByCost(3, 0))
 def temperature(trial: Trial, tolerance: float, on_pair: float) -> None:
     """Once the thermostat has taken hold, the internal kinetic energy is at kT.
 
@@ -94,6 +95,8 @@ def temperature(trial: Trial, tolerance: float, on_pair: float) -> None:
     dearer = max(time / _USUAL_TIME, 1) ** 0.5 / min(2 * shown, 1)
     tolerance = min(dearer * tolerance, trial.cap)
     thermometer.expect_temperature(bath, "kinetic kT", MOMENTA, time, tolerance, shown)
+    if trial.failed and trial.ledger.error < _NO_MISCOUNT * shown * bath.kT:
+        trial.fallback_cause = "wrong-temperature"
     if bath.relaxation is None:
         trial.notes.append(f"the coupling is weak: a run forgets {percent(shown)} of its start")
     elif on_pair and not trial.failed:

@@ -30,11 +30,18 @@ class Bath:
     """Runs a thermostat on one molecule, at a temperature and a rate of coupling."""
 
     def __init__(
-        self, trial: Trial, molecule: Molecule, kT: float = 1.7, rate: float = 2.3
+        self,
+        trial: Trial,
+        molecule: Molecule,
+        kT: float = 1.7,
+        rate: float = 2.3,
+        unit_mass: bool = False,
     ) -> None:
         self.trial, self.molecule, self.rate = trial, molecule, rate
         self.kT = trial.given(kT=kT)["kT"]
-        self.mass = np.array(MASSES[molecule.particles])
+        self.mass = (
+            np.ones(molecule.particles) if unit_mass else np.array(MASSES[molecule.particles])
+        )
         self.modes = 3 * (molecule.particles - 1)
         # Orthonormal in mass-weighted momenta, and all at right angles to the centre of mass.
         internal = np.linalg.svd(np.sqrt(self.mass)[None])[2][1:]

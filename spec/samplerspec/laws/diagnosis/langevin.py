@@ -6,6 +6,7 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.parameters import Values, close, miscounted, misused
+from samplerspec.laws.shared.short_times import independent_coordinates
 from samplerspec.measure import setups
 from samplerspec.measure.rates import Langevin, Rates
 
@@ -14,6 +15,8 @@ _OFF = 1.2  # tolerances: about five standard errors of the noise as it is read 
 
 
 def diagnose(trial: Trial) -> str | None:
+    if trial.dim(2) > 1 and trial.breaks(independent_coordinates):
+        return "shared-noise"  # and every error bar below would be too narrow
     system, dim = Langevin.warm(trial), setups.wide(trial)
     chains, lag = max(int(40 / trial.tolerance**2) // dim, 8), trial.steps(1)
     base = Rates(system)

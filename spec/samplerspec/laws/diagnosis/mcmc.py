@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.laws.diagnosis.proposals import explain
@@ -13,14 +14,15 @@ from samplerspec.measure import setups
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.invariance import MOVES, first_setting
 from samplerspec.measure.exact.kernel import steer
-from samplerspec.measure.exact.repetition import require_repeated
+from samplerspec.measure.exact.repetition import NotRepeated, require_repeated
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.invariance import expect_kept, many
-from samplerspec.measure.mixing import expect_mixing
-from samplerspec.measure.steering.steered import LONG, Reused, repeats
+from samplerspec.measure.steering.steered import LONG, SHORT, Reused, repeats
 from samplerspec.measure.step_search import Setting, forgetful, pilot_chains, rank
+from samplerspec.targets.target import Target
 
 _SWING = 0.05  # in the acceptance of 1,024 chains, which by chance is at most 0.016
+_STILL = 1e-4  # a change that is rounding, in single precision too
 _STALE_RUNS = 128  # of which a stale energy changes the second decision in dozens
 _STRAIGHT = 0.99  # the cosine between one step and three, which fresh noise puts near 0.58
 
@@ -33,9 +35,7 @@ def _from_reading(trial: Trial) -> str | None:
     try:
         proposal = Proposal.read(trial, first_setting(trial))
         if proposal.imbalance(MOVES) <= threshold(trial):
-            # All that a random walk can cache is the energy that its accept rule compares.
-            stale = "accept-rule" if proposal.walks else "state-leaks"
-            return stale if _goes_stale(trial, proposal) else None
+            return _between_steps(trial, proposal)
     except Reused:
         return "shared-noise"
     except Unreadable:
@@ -44,26 +44,38 @@ def _from_reading(trial: Trial) -> str | None:
     return explain(trial, proposal) if proposal.kernel.plain else None
 
 
-def _goes_stale(trial: Trial, proposal: Proposal) -> bool:
-    """A cache is stale after a rejection or after a move, where an adaptation acts after both."""
-    with suppress(Unreadable):
+def _between_steps(trial: Trial, proposal: Proposal) -> str | None:
+    """One step is in balance, so see what several do that it does not."""
+    with suppress(NotRepeated):
         require_repeated(proposal, LONG)
-        return False
+        return None
     kernel = proposal.kernel
-    two = steer(trial, replace(kernel.setting, steps=2), _STALE_RUNS)
-    stayed = kernel.steered.same(kernel.steered(two.starts, two.draws), two.starts)
-    strays = ~repeats(kernel.steered, two, 2)
-    return bool(strays[stayed].any() != strays[~stayed].any())
+    one, two = kernel.steered, steer(trial, replace(kernel.setting, steps=2), _STALE_RUNS)
+    if any(
+        0 < first.shape[1] == both.shape[1]
+        for first, both in zip(one.draws, two.draws, strict=True)
+    ):
+        return "shared-noise"  # the second step draws nothing of its own
+    stayed, strays = one.same(one(two.starts, two.draws), two.starts), ~repeats(one, two, 2)
+    if not strays.any():
+        with suppress(NotRepeated):
+            require_repeated(proposal, SHORT)
+            return "late-change"
+    if strays[stayed].any() == strays[~stayed].any():
+        return None
+    # A cache is stale after a rejection or after a move. A walk's can hold only an energy.
+    return "accept-rule" if proposal.walks else "state-leaks"
 
 
 def _from_sampling(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(3))
     chains = 4 * pilot_chains(trial, target.dim)
     _, best = rank(trial, target)[0]
-    before, after = replace(best, steps=max(best.steps, many(trial))).scores(trial, chains)
+    before = best.target.draw(trial.rng, chains)
+    after = replace(best, steps=max(best.steps, many(trial))).advance(trial, before)
     if np.allclose(before, after, atol=1e-5):
         return "never-moves"
-    if trial.breaks(lambda trial: expect_mixing(trial, target)):
+    if _conserves(best.target, before, after):
         return "frozen-direction"
     if _reuses_draws(trial):
         return "shared-noise"
@@ -74,6 +86,17 @@ def _from_sampling(trial: Trial) -> str | None:
     ):
         return "mass-mishandled"
     return _by_step_size(trial)
+
+
+def _conserves(target: Target, before: Array, after: Array) -> bool:
+    """Whether no chain moves along some direction, or changes its energy or its distance from 0."""
+    if not np.isfinite(after).all():
+        return False
+    moves = (after - before)[np.any(after != before, axis=1)]
+    if len(moves) > 2 * target.dim and np.linalg.matrix_rank(moves, _STILL) < target.dim:
+        return True
+    sizes = target.energy, partial(np.linalg.norm, axis=1)
+    return any(np.allclose(size(before), size(after), atol=_STILL) for size in sizes)
 
 
 def _reuses_draws(trial: Trial) -> bool:
@@ -95,23 +118,24 @@ def _reuses_draws(trial: Trial) -> bool:
 
 
 def _by_step_size(trial: Trial) -> str | None:
-    """A wrong temperature is the same at every step. A wrong accept rule's error is not."""
-    found = forgetful(trial, trial.dim(4), 400)
-    if found is None or not trial.takes("step_size"):
+    """A wrong temperature is the same at every step and dimension. Other errors are not."""
+    found, line = forgetful(trial, trial.dim(4), 400), forgetful(trial, trial.dim(1), 400)
+    if found is None or line is None or not trial.takes("step_size"):
         return "accept-rule" if _rejects(trial) and trial.breaks(_biased) else None
-    _, best = found
-    chains = trial.whole_groups(6 / trial.tolerance**2)
+    best, numbers = found[1], 24 / trial.tolerance**2
     settings = [
         replace(best, steps=3 * best.steps),
         replace(best, steps=6 * best.steps, step_size=best.step_size * 0.6),
+        replace(line[1], steps=3 * line[1].steps),
     ]
-    noise = (2 / chains / best.target.dim) ** 0.5
-    ends = [setting.scores(trial, chains)[1] for setting in settings]
-    large, small = (float(np.mean(z * z)) - 1 for z in ends)
+    noise = (2 / numbers) ** 0.5
+    ends = [s.scores(trial, trial.whole_groups(numbers / s.target.dim))[1] for s in settings]
+    errors = np.array([np.mean(z * z) - 1 for z in ends])
     shifted = any(abs(z.mean()) > 5 * noise for z in ends)
-    if max(abs(large), abs(small)) < 5 * noise and not shifted:
+    if abs(errors).max() < 5 * noise and not shifted:
         return None
-    if not shifted and abs(large - small) < 4 * noise + 0.03 * abs(large):
+    alike = np.ptp(errors) < min(5 * noise + 0.03 * abs(errors[0]), abs(errors).min())
+    if alike and not shifted:
         return "wrong-temperature"
     return "accept-rule" if _rejects(trial) else None
 

@@ -17,9 +17,11 @@ def diagnose(trial: Trial) -> str | None:
     systems = ByCost(3000, 150).value(trial.cost)
     noise = (2 / 3 / systems) ** 0.5
 
-    def settled(molecule: Molecule, kT: float) -> tuple[float, float, float]:
+    def settled(
+        molecule: Molecule, kT: float, unit_mass: bool = False
+    ) -> tuple[float, float, float]:
         """The temperature over kT, the kinetic energy's relative variance, and kT itself."""
-        bath = Bath(trial, molecule, kT)
+        bath = Bath(trial, molecule, kT, unit_mass=unit_mass)
         kinetic = np.sum(bath.run(systems, 4.0, 200)[1] ** 2, axis=1) / bath.modes
         heat = kinetic.mean()
         return heat, kinetic.var() / heat**2 * bath.modes / 2, bath.kT
@@ -39,6 +41,8 @@ def diagnose(trial: Trial) -> str | None:
             if same(warm * high**power, cold * low**power):
                 return cause
         return None
+    if not same(warm, 1) and same(settled(molecules[-1], 1.7, unit_mass=True)[0], 1):
+        return "mass-mishandled"
     if same(warm, small):
         return None if same(warm, 1) else "wrong-temperature"
     return "centre-of-mass" if abs(np.log(small)) > _BY_SIZE * abs(np.log(warm)) else None

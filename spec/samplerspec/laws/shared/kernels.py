@@ -22,7 +22,7 @@ from samplerspec.measure.exact.invariance import (
     shallow_trees,
 )
 from samplerspec.measure.exact.orbits import Orbits
-from samplerspec.measure.exact.repetition import require_repeated
+from samplerspec.measure.exact.repetition import NotRepeated, require_repeated
 from samplerspec.measure.exact.rules import follows
 from samplerspec.measure.exact.twin import expect_like_twin
 from samplerspec.measure.exact.verdicts import (
@@ -31,9 +31,9 @@ from samplerspec.measure.exact.verdicts import (
     or_else_sampled,
     threshold,
 )
-from samplerspec.measure.invariance import At
+from samplerspec.measure.invariance import At, expect_kept
 from samplerspec.measure.normality import standard_normal
-from samplerspec.measure.steering.steered import SHORT
+from samplerspec.measure.steering.steered import LONG, SHORT, Reused
 from samplerspec.measure.step_search import Setting, forgetful
 from samplerspec.targets.product import Product, flat, ramp
 from samplerspec.targets.target import Target
@@ -146,7 +146,14 @@ def temperature(trial: Trial, tolerance: float, few: int, patience: int, work: f
     """
     sample = partial(_sample_temperature, trial, few, patience, work)
     with or_else_sampled(trial):
-        error, proposal = imbalance(trial)
+        try:
+            error, proposal = imbalance(trial)
+        except (Reused, NotRepeated):  # then long calls need a look, which a tuned run may not take
+            first = replace(first_setting(trial), steps=2 * LONG)
+            expect_kept(
+                trial, [first, replace(first, step_size=first.step_size / 6)], 3 * tolerance
+            )
+            raise
         if error <= threshold(trial):
             return trial.expect(exactly(trial, "kT", 1 + error, 1).bounding())
         with aimed(trial, error, "a move and its reverse out of balance"):
@@ -157,7 +164,7 @@ def temperature(trial: Trial, tolerance: float, few: int, patience: int, work: f
         if trial.failed and proposal and proposal.kernel.plain:
             trial.cause = explain(trial, proposal)
         return None
-    return sample()
+    return None if trial.failed else sample()
 
 
 def _sample_temperature(trial: Trial, few: int, patience: int, work: float) -> None:

@@ -20,6 +20,10 @@ _HABITS = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
 _LEAST_LOG_U = -10.0
 
 
+class NotRepeated(Unreadable):
+    """A call of several steps does something that calls of one step do not."""
+
+
 def require_repeated(proposal: Proposal, steps: int) -> None:
     """Of a kernel that draws nothing but its proposal and the uniform that accepts it."""
     one = proposal.kernel.steered
@@ -31,7 +35,7 @@ def require_repeated(proposal: Proposal, steps: int) -> None:
         ends, drawn = several.run(several.starts, tape)
         if one.same(ends, due).all() and all(map(_as_many, drawn, tape)):
             return
-    raise Unreadable("several steps in a call are not one step repeated")
+    raise NotRepeated("several steps in a call are not one step repeated")
 
 
 def _step_by_step(
