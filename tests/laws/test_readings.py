@@ -88,6 +88,11 @@ def test_an_error_too_small_to_confirm_is_shown_and_does_not_fail(sampler):
     assert "declaring scheme=" in result.message
 
 
+def test_a_floor_on_rare_acceptances_gets_no_exact_bound():
+    result = law(FAULT["walk_fat_tails"].faulty, "temperature")
+    assert "out of balance" in result.message
+
+
 def test_an_adapter_that_cannot_be_steered_is_sampled_and_told_why():
     result = law(misleading.threaded_noise, "scheme")
     assert result.verdict == "pass"

@@ -89,11 +89,14 @@ class Proposal:
     def fresh_moves(self, count: int, reach: float = 1.0) -> Moves:
         """Likely moves from exact draws, each in the direction in which it may be rejected.
 
-        A `reach` above 1 makes them longer by that factor, and lets them be so much rarer.
+        A `reach` above 1 makes them longer by that factor, and picks the rarest that can be read.
         """
         rng, drawn = self.kernel.steered.trial.rng, CANDIDATES * count
         x, z = self.kernel.setting.target.draw(rng, drawn), reach * self.kernel.draw(drawn)
-        both = self.there_and_back(self.moves(x, z).likely(count, reach))
+        moves = self.moves(x, z)
+        if reach > 1:
+            moves = moves.of(np.argsort(-abs(moves.log_ratio)))
+        both = self.there_and_back(moves.likely(count, reach))
         return both.of(np.argsort(both.log_ratio)[:count])
 
     def there_and_back(self, moves: Moves) -> Moves:
