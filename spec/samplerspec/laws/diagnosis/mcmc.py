@@ -24,7 +24,7 @@ from samplerspec.targets.target import Target
 _SWING = 0.05  # in the acceptance of 1,024 chains, which by chance is at most 0.016
 _STILL = 1e-4  # a change that is rounding, in single precision too
 _STALE_RUNS = 128  # of which a stale energy changes the second decision in dozens
-_STRAIGHT = 0.99  # the cosine between one step and three, which fresh noise puts near 0.58
+_STRAIGHT = 0.1  # how far three steps are from thrice the first, which fresh noise puts above 1
 
 
 def diagnose(trial: Trial) -> str | None:
@@ -34,14 +34,15 @@ def diagnose(trial: Trial) -> str | None:
 def _from_reading(trial: Trial) -> str | None:
     try:
         proposal = Proposal.read(trial, first_setting(trial))
+        if not proposal.kernel.plain:  # a draw that is held may be one that restores the balance
+            return None
         if proposal.imbalance(MOVES) <= threshold(trial):
             return _between_steps(trial, proposal)
     except Reused:
         return "shared-noise"
     except Unreadable:
         return None
-    # With a draw held, one that restores the balance may be missing.
-    return explain(trial, proposal) if proposal.kernel.plain else None
+    return explain(trial, proposal)
 
 
 def _between_steps(trial: Trial, proposal: Proposal) -> str | None:
@@ -111,17 +112,15 @@ def _reuses_draws(trial: Trial) -> bool:
     one, three = (
         trial.run(target, start, steps=n, step_size=1e-3, seed=seed) - start for n in (1, 3)
     )
-    cosines = (
-        np.sum(one * three, axis=1) / np.linalg.norm(one, axis=1) / np.linalg.norm(three, axis=1)
-    )
-    return bool(np.std(moved) > _SWING or (target.dim > 3 and np.mean(cosines > _STRAIGHT) > 0.8))
+    straight = np.linalg.norm(three - 3 * one, axis=1) < _STRAIGHT * np.linalg.norm(three, axis=1)
+    return bool(np.std(moved) > _SWING or (target.dim > 3 and np.mean(straight) > 0.8))
 
 
 def _by_step_size(trial: Trial) -> str | None:
     """A wrong temperature is the same at every step and dimension. Other errors are not."""
     found, line = forgetful(trial, trial.dim(4), 400), forgetful(trial, trial.dim(1), 400)
     if found is None or line is None or not trial.takes("step_size"):
-        return "accept-rule" if _rejects(trial) and trial.breaks(_biased) else None
+        return _of_one_step(trial)
     best, numbers = found[1], 24 / trial.tolerance**2
     settings = [
         replace(best, steps=3 * best.steps),
@@ -137,7 +136,13 @@ def _by_step_size(trial: Trial) -> str | None:
     alike = np.ptp(errors) < min(5 * noise + 0.03 * abs(errors[0]), abs(errors).min())
     if alike and not shifted:
         return "wrong-temperature"
-    return "accept-rule" if _rejects(trial) else None
+    return _of_one_step(trial)
+
+
+def _of_one_step(trial: Trial) -> str | None:
+    """An accept rule that is wrong is so from the first step on, unlike a state that persists."""
+    biased = _rejects(trial) and trial.breaks(partial(_biased, steps=1))
+    return "accept-rule" if biased else None
 
 
 def _rejects(trial: Trial) -> bool:
@@ -146,7 +151,7 @@ def _rejects(trial: Trial) -> bool:
     return bool(np.all(Setting(target, 1.2).advance(trial, start) == start, axis=1).any())
 
 
-def _biased(trial: Trial, mass: float | None = None) -> None:
+def _biased(trial: Trial, mass: float | None = None, steps: int = 0) -> None:
     target = setups.correlated(trial.dim(3))
-    settings = [Setting(target, h, many(trial), mass=mass) for h in (0.65, 1.2, 0.25)]
+    settings = [Setting(target, h, steps or many(trial), mass=mass) for h in (0.65, 1.2, 0.25)]
     expect_kept(trial, settings, 2 * trial.tolerance)

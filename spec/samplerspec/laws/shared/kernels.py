@@ -38,6 +38,7 @@ from samplerspec.measure.step_search import Setting, forgetful
 from samplerspec.targets.product import Product, flat, ramp
 from samplerspec.targets.target import Target
 
+_REJECTING_STEPS = (0.6, 1.15)  # where half of all moves fail, as a variance and as a length
 _DRAWS = 45  # over the tolerance squared: what it takes to pass a variance
 
 
@@ -148,11 +149,8 @@ def temperature(trial: Trial, tolerance: float, few: int, patience: int, work: f
     with or_else_sampled(trial):
         try:
             error, proposal = imbalance(trial)
-        except (Reused, NotRepeated):  # then long calls need a look, which a tuned run may not take
-            first = replace(first_setting(trial), steps=2 * LONG)
-            expect_kept(
-                trial, [first, replace(first, step_size=first.step_size / 6)], 3 * tolerance
-            )
+        except (Reused, NotRepeated):
+            _sample_repetition(trial)
             raise
         if error <= threshold(trial):
             return trial.expect(exactly(trial, "kT", 1 + error, 1).bounding())
@@ -165,6 +163,15 @@ def temperature(trial: Trial, tolerance: float, few: int, patience: int, work: f
             trial.cause = explain(trial, proposal)
         return None
     return None if trial.failed else sample()
+
+
+def _sample_repetition(trial: Trial) -> None:
+    """Several steps differ from one: a stale cache shows at many rejections, a period when late."""
+    first = first_setting(trial)
+    rejecting = [replace(first, steps=2 * SHORT, step_size=h) for h in _REJECTING_STEPS]
+    expect_kept(trial, rejecting, trial.tolerance)
+    expect_kept(trial, [replace(first, steps=2 * LONG, step_size=0.1)], 4 * trial.tolerance)
+    trial.ledger.excuse(list(trial.ledger.tallies))  # they can only fail
 
 
 def _sample_temperature(trial: Trial, few: int, patience: int, work: float) -> None:
