@@ -12,8 +12,7 @@ import samplerspec
 from samplerspec import Sampler
 from samplerspec_reference import baoab, euler_maruyama, hmc, mala, random_walk
 from samplerspec_reference.faults import FAULTS
-from zoo import CORRECT
-from zoo.correct import misleading
+from zoo import misleading
 
 FAULT = {fault.faulty.name: fault for fault in FAULTS}
 SLIGHT = [name for name in FAULT if "slightly" in name and name.startswith("declared")]
@@ -99,14 +98,16 @@ def test_an_adapter_that_cannot_be_steered_is_sampled_and_told_why():
     assert "sampled, since" in result.message
 
 
-MISLEADING = [
-    s for s in CORRECT if s.__module__ == misleading.__name__ and s.traits.scheme == "mala"
-]
+MISLEADING = [value for value in vars(misleading).values() if isinstance(value, Sampler)]
 
 
 @pytest.mark.parametrize("sampler", MISLEADING, ids=lambda sampler: sampler.name)
-def test_a_misleading_sampler_is_not_accused_at_other_seeds(sampler):
-    assert "fail" not in {law(sampler, "scheme", seed).verdict for seed in range(1, 4)}
+def test_a_misleading_sampler_is_not_accused(sampler):
+    few = Sampler(sampler.function, sampler.kind, replace(sampler.traits, max_dim=16))
+    report = samplerspec.check(few, select="(scheme or temperature) and not claim")
+    assert report.ok, report
+    if sampler.traits.scheme == "mala":
+        assert {law(few, "scheme", seed).verdict for seed in range(1, 6)} == {"pass"}
 
 
 def test_a_fault_that_begins_at_the_second_step_gets_no_exact_bound():

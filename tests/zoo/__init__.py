@@ -8,7 +8,6 @@ from zoo.correct import (
     flow,
     integrator,
     mcmc,
-    misleading,
     momentum,
     nuts,
     overdamped,
@@ -17,7 +16,7 @@ from zoo.correct import (
 )
 
 _MODULES = (
-    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble, misleading),
+    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
     *(thermostat, momentum, diffusion, flow, driver),
 )
 
