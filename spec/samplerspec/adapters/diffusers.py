@@ -19,10 +19,18 @@ def _network(model: Any, scheduler: Any, x: Any, timestep: Any) -> Any:
     return model.predict(_PREDICTIONS[scheduler.config.prediction_type], x, alpha, alpha * ratio)
 
 
-def _scheduler(name: str, kind: Any, max_steps: int | None = None, **config: Any) -> Sampler:
+def _scheduler(
+    name: str,
+    kind: Any,
+    scheme: str | None,
+    max_steps: int | None = None,
+    data_range: tuple[float, float] | None = None,
+    **config: Any,
+) -> Sampler:
     """Schedules are float32, whatever the samples are."""
+    traits = {"scheme": scheme, "max_steps": max_steps, "data_range": data_range}
 
-    @sampler("diffusion", name=f"diffusers_{name}", max_steps=max_steps, dtype="float32")
+    @sampler("diffusion", name=f"diffusers_{name}", dtype="float32", **traits)
     @on_tensors
     def generate(model: Any, z: Any, *, steps: int, seed: int) -> Any:
         scheduler = kind(**config)
@@ -38,26 +46,30 @@ def _scheduler(name: str, kind: Any, max_steps: int | None = None, **config: Any
 
 _DDPM, _DDIM = diffusers.DDPMScheduler, diffusers.DDIMScheduler
 _DPM, _UNIPC = diffusers.DPMSolverMultistepScheduler, diffusers.UniPCMultistepScheduler
+_ANCESTRAL = diffusers.EulerAncestralDiscreteScheduler
+_PIXELS = (-1.0, 1.0)  # what DDPM and DDIM clip to by default
 _UNCLIPPED: dict[str, Any] = {"clip_sample": False}
 _TRAILING: dict[str, Any] = {"max_steps": 1000, "timestep_spacing": "trailing"}
 
-diffusers_ddpm = _scheduler("ddpm", _DDPM)
-diffusers_ddpm_unclipped = _scheduler("ddpm_unclipped", _DDPM, **_UNCLIPPED)
-diffusers_ddim = _scheduler("ddim", _DDIM)
-diffusers_ddim_unclipped = _scheduler("ddim_unclipped", _DDIM, **_UNCLIPPED)
-diffusers_ddim_v = _scheduler("ddim_v", _DDIM, prediction_type="v_prediction", **_UNCLIPPED)
-diffusers_ddim_sample = _scheduler("ddim_sample", _DDIM, prediction_type="sample", **_UNCLIPPED)
-diffusers_ddim_trailing = _scheduler("ddim_trailing", _DDIM, **_UNCLIPPED, **_TRAILING)
-diffusers_euler = _scheduler("euler", diffusers.EulerDiscreteScheduler)
-diffusers_euler_ancestral = _scheduler("euler_ancestral", diffusers.EulerAncestralDiscreteScheduler)
-diffusers_heun = _scheduler("heun", diffusers.HeunDiscreteScheduler)
-diffusers_dpm_solver = _scheduler("dpm_solver", _DPM, max_steps=1000)
-diffusers_dpm_solver_trailing = _scheduler("dpm_solver_trailing", _DPM, **_TRAILING)
-diffusers_unipc = _scheduler("unipc", _UNIPC, max_steps=1000)
-diffusers_unipc_trailing = _scheduler("unipc_trailing", _UNIPC, **_TRAILING)
+diffusers_ddpm = _scheduler("ddpm", _DDPM, "ddpm", data_range=_PIXELS)
+diffusers_ddpm_unclipped = _scheduler("ddpm_unclipped", _DDPM, "ddpm", **_UNCLIPPED)
+diffusers_ddim = _scheduler("ddim", _DDIM, "ddim", data_range=_PIXELS)
+diffusers_ddim_unclipped = _scheduler("ddim_unclipped", _DDIM, "ddim", **_UNCLIPPED)
+diffusers_ddim_v = _scheduler("ddim_v", _DDIM, "ddim", prediction_type="v_prediction", **_UNCLIPPED)
+diffusers_ddim_sample = _scheduler(
+    "ddim_sample", _DDIM, "ddim", prediction_type="sample", **_UNCLIPPED
+)
+diffusers_ddim_trailing = _scheduler("ddim_trailing", _DDIM, "ddim", **_UNCLIPPED, **_TRAILING)
+diffusers_euler = _scheduler("euler", diffusers.EulerDiscreteScheduler, "euler")
+diffusers_euler_ancestral = _scheduler("euler_ancestral", _ANCESTRAL, "euler-ancestral")
+diffusers_heun = _scheduler("heun", diffusers.HeunDiscreteScheduler, "heun")
+diffusers_dpm_solver = _scheduler("dpm_solver", _DPM, "dpmpp-2m", max_steps=1000)
+diffusers_dpm_solver_trailing = _scheduler("dpm_solver_trailing", _DPM, "dpmpp-2m", **_TRAILING)
+diffusers_unipc = _scheduler("unipc", _UNIPC, None, max_steps=1000)
+diffusers_unipc_trailing = _scheduler("unipc_trailing", _UNIPC, None, **_TRAILING)
 
 
-@sampler("diffusion", dtype="float32")
+@sampler("diffusion", scheme="euler", dtype="float32")
 @on_tensors
 def diffusers_flow_match_euler(model: Any, z: Any, *, steps: int) -> Any:
     scheduler = diffusers.FlowMatchEulerDiscreteScheduler()

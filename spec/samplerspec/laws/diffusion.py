@@ -15,7 +15,7 @@ from samplerspec.laws.shared import calls
 from samplerspec.measure import convergence, generation
 from samplerspec.measure.denoising import rules
 from samplerspec.measure.denoising import single_point as point
-from samplerspec.measure.denoising.recognition import Recognised, recognise
+from samplerspec.measure.denoising.recognition import recognise
 from samplerspec.measure.denoising.step_error import step_error as error_at
 from samplerspec.targets.models import Model, narrow, two_modes, usual, wide
 from samplerspec.theory.denoising import RULE_OF
@@ -143,11 +143,10 @@ def step_error(trial: Trial, model: Model, counts: tuple[int, ...]) -> None:
     if trial.failed:
         trial.cause = "diverges"
         return
-    found = recognise(trial)
     if len(errors) > 1:
         listed = ", ".join(f"{error.variance:.3g} at {steps}" for steps, error in errors.items())
         trial.notes.append(f"the relative variance is {listed} steps")
-    trial.notes.append(f"it follows {found.scheme}" if isinstance(found, Recognised) else found.why)
+    trial.notes.append(str(recognise(trial)))
     curves: Curves = {
         "relative variance − 1": (
             list(errors),

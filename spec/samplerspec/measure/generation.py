@@ -1,6 +1,7 @@
 """What a diffusion sampler generates at a finite step count, and in the limit of many."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from samplerspec.checks.data import Budget
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import percent
 from samplerspec.errors import Undecided
+from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, equal, mean, reported
 from samplerspec.measure.denoising.paths import Unreadable
-from samplerspec.measure.denoising.recognition import Recognised, Unrecognised, recognise
+from samplerspec.measure.denoising.recognition import Unrecognised, recognise
 from samplerspec.measure.denoising.replay import LAST_LEVEL
 from samplerspec.measure.denoising.rules import inside, probe
 from samplerspec.measure.denoising.schedule import CUT_TOP, stall
@@ -64,46 +66,59 @@ def expect_data(
 ) -> None:
     """Screen these step counts and bound the limit, or else show that a rule leads there."""
     models = [model.inside(trial.traits.data_range, WIDTHS) for model in models]
-    few = trial.traits.max_steps < FEWEST_STEPS
-    # Over so few steps a correct rule of second order can be further off than the screen allows.
-    if not (few and isinstance(recognise(trial), Recognised)):
-        for model in models if counts else ():
+    # Over few steps a correct rule of second order can be further off than the screen allows.
+    if counts and (trial.traits.max_steps >= FEWEST_STEPS or _doubt(trial, models[0], margin, cap)):
+        for model in models:
             screen(trial, model, counts)
     for model in models:
-        try:
-            expect_limit(trial, model, margin, cap)
-        except Undecided as doubt:
-            found = recognise(trial)
-            if isinstance(found, Unrecognised):
-                raise Undecided(
-                    f"{doubt}; a known rule would do instead, but {found.why}"
-                ) from None
-            _trust_the_rule(trial, found, model, margin, cap)
+        if trial.failed:
+            return
+        if doubt := _doubt(trial, model, margin, cap):
+            _extrapolate(trial, model, margin, cap, doubt)
+        else:
+            _trust_the_rule(trial, model, margin, cap)
 
 
-def _trust_the_rule(
-    trial: Trial, found: Recognised, model: Model, margin: float, cap: float
-) -> None:
-    """A rule converges, if it starts high enough for these data and all its steps shrink."""
-    most, snr = trial.traits.max_steps, trial.traits.start_snr
+def _doubt(trial: Trial, model: Model, margin: float, cap: float) -> str | None:
+    """Why no rule vouches for the limit. One does if it starts high, and all its steps shrink."""
+    found, snr = recognise(trial), trial.traits.start_snr
+    if isinstance(found, Unrecognised):
+        return str(found)
     if _stretch(model, snr, last_level=0.0) > cap:
-        raise Undecided(
-            f"it follows {found.scheme}, but with start_snr={snr:g} the variance of {model.name} "
-            f"cannot be bounded to ±{percent(cap)}; start from more noise, and declare that"
-        )
+        return f"start_snr={snr:g} leaves more than ±{percent(cap)} open"
     lost, place = stall(found.fine, found.coarse, min(model.sds))
     if lost > margin:
-        raise Undecided(
-            f"it follows {found.scheme}, but steps that do not shrink as their number grows cost "
-            f"{percent(lost)} of the variance of {model.name}, above all {place}; refine them too"
+        return (
+            f"steps that do not shrink as their number grows cost {percent(lost)} of the variance "
+            f"of {model.name}, above all {place}"
         )
+    return None
+
+
+def _extrapolate(trial: Trial, model: Model, margin: float, cap: float, doubt: str) -> None:
+    """A straight line through two counts can pass. Only a parabola through three can fail."""
+    try:
+        line, parabola = _limits(trial, model, margin, cap)
+    except Undecided as reason:
+        raise Undecided(
+            f"{reason}; following a scheme's rule would do instead, but {doubt}"
+        ) from None
+    if not trial.shortcut(line):
+        trial.settle([parabola])
+
+
+def _trust_the_rule(trial: Trial, model: Model, margin: float, cap: float) -> None:
+    """Extrapolation may add a bound, but not fail: a correct rule can be far from its limit."""
+    with suppress(Undecided):
+        line, _ = _limits(trial, model, margin, cap)
+        if trial.shortcut(line):
+            return
     if len(model.sds) == 1:
-        model = inside(trial, model)
+        model, most = inside(trial, model), trial.traits.max_steps
         error = step_error(trial, model, most)
         key = f"the relative variance of {model.name} at {most} steps ({error.how})"
         trial.expect(reported(key, error.variance, 1.0))
-    how = "as declared" if trial.traits.scheme else "which was recognised"
-    trial.notes.append(f"it follows {found.scheme}, {how}, so its error is that of its steps")
+    trial.notes.append(f"{recognise(trial)}, so its error is that of its steps")
 
 
 def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
@@ -133,13 +148,11 @@ def screen(trial: Trial, model: Model, counts: Sequence[int]) -> None:
     trial.settle(trial.each(experiment, counts, model.dim, Budget(len(z))))
 
 
-def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
-    """Extrapolate in 1/steps, and hold the limit to `margin` beyond the allowance, or to `cap`.
+def _limits(trial: Trial, model: Model, margin: float, cap: float) -> tuple[Stream, Stream]:
+    """Extrapolations in 1/steps from two counts and from three.
 
-    A straight line through two counts can pass. Only a parabola through three can fail.
+    Each holds the limit to `margin` beyond the allowance, or to `cap`.
     """
-    if trial.failed:
-        return
     most, snr = trial.traits.max_steps, trial.traits.start_snr
     if most < FEWEST_STEPS:
         raise Undecided(
@@ -151,7 +164,7 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
     centres, spreads = pilots.mean(axis=1), pilots.var(axis=1)
     if not np.isfinite(pilots).all():
         trial.expect(equal(f"a draw of {model.name}", pilots, 0.0))
-        return
+        return iter(()), iter(())
     change = abs(np.log(spreads[1] / spreads[0]))
     stretch = _stretch(model, snr, _last_level(trial, model)) + RESIDUE + RESIDUAL_SHARE * change
     shift = _shift(model, snr) + RESIDUE + abs(centres[1] - centres[0]) / 3
@@ -179,5 +192,4 @@ def expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
 
     budget = Budget(len(z), 3000 / tolerance**2 / model.dim)
     line, parabola = trial.each(experiment, (2, 3), model.dim, budget)
-    if not trial.shortcut(line):
-        trial.settle([parabola])
+    return line, parabola

@@ -15,6 +15,7 @@ from samplerspec.claims.spreading import pooled
 from samplerspec.claims.topics.diffusion import TIME
 from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import equal, mean
+from samplerspec.measure.denoising.recognition import Recognised, recognise
 from samplerspec.measure.generation import WIDTHS
 from samplerspec.measure.normality import standard_normal
 from samplerspec.targets.models import Model
@@ -133,6 +134,9 @@ def recovers_the_modes(trial: Trial) -> None:
             seen = mean(key, values, known[key].exact, tolerance, allowance)
             yield seen.bounding(gain=2) if key == "abs-std" else seen
 
+    found = recognise(trial)
+    if isinstance(found, Recognised) and not trial.holds(lambda: rerun(trial, run, chains, dim)):
+        raise NotApplicable(f"{found}, but its {steps} steps err too much; raise max_steps")
     rerun(trial, run, chains, dim)
     skip_if_undecided(trial, "raise max_steps, or start from more noise and lower start_snr")
 

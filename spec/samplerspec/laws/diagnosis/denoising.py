@@ -1,7 +1,6 @@
 """Causes that a diffusion sampler's recorded steps bear out: each must explain all of them."""
 
 from itertools import pairwise
-from math import hypot
 
 import numpy as np
 
@@ -15,13 +14,23 @@ from samplerspec.measure.denoising.replay import LAST_LEVEL, replay, residuals
 from samplerspec.measure.denoising.rules import Replay, inside, mean_distances, probe
 from samplerspec.measure.denoising.single_point import point_model
 from samplerspec.targets.models import Model, two_modes, wide
-from samplerspec.theory.denoising import ANCESTRAL, RULE_OF, STEPS, ancestral_sd, euler
+from samplerspec.theory.denoising import (
+    ANCESTRAL,
+    CLEAN,
+    RULE_OF,
+    STEPS,
+    Level,
+    ancestral_sd,
+    euler,
+)
 
 _COUNTS = (30, 23, 17)  # these divide no usual grid, so a rounded stride shows
 _FEWEST_LEVELS = 5  # with fewer, too many stories fit
 _FIT = 1e-5  # of the state's size: a story that explains a step leaves float32 rounding only
 _ON_CURVE = 1e-4  # in alpha² + sigma², for levels worked out from many such steps
 _TIED = 3  # states that are equal at an extreme, which only a bound makes them
+_DISTINCT = 0.9  # the share of the others that differ, even in float32
+_ALONG = 20  # times further along the curve of levels than off it
 _REUSED = 0.7  # the agreement of noise with itself is 0.8
 _CLEARLY = 1.2  # times the allowed last level, which no sampling error explains
 _CHANCE = 5  # standard errors
@@ -55,10 +64,11 @@ def _follows(trial: Trial, rule: str, model: Model, steps: int) -> bool:
 
 
 def _state_is_clipped(path: Path) -> bool:
-    """Whether some states tie at their extreme, at a level that should be mostly noise."""
+    """Whether some states tie at their extreme and nowhere else, at a level that should be mostly noise."""
     for level, (x, *_) in zip(path.levels, path.visits, strict=True):
         tied = max(np.sum(x == x.max()), np.sum(x == x.min()))
-        if level.snr < 1 and _TIED <= tied < x.size:
+        between = x[(x.min() < x) & (x < x.max())]
+        if level.snr < 1 and tied >= _TIED and len(np.unique(between)) > _DISTINCT * between.size:
             return True
     return False
 
@@ -101,7 +111,14 @@ def _lands_elsewhere(path: Path) -> bool:
     weights = _weights(path)
     if weights is None:
         return False
-    return all(min(step) > -_ON_CURVE and abs(hypot(*step) - 1) < _ON_CURVE for step in weights)
+    return _other_levels(np.array(weights), [*path.levels[1:], CLEAN])
+
+
+def _other_levels(found: Array, told: list[Level]) -> bool:
+    """Whether these pairs are variance-preserving levels, and clearly not the ones told."""
+    off = abs(np.hypot(*found.T) - 1).max()
+    along = abs(found - told).max()
+    return bool(found.min() > -_ON_CURVE and off < min(_ON_CURVE, along / _ALONG))
 
 
 def _told_otherwise(path: Path) -> bool:
@@ -112,16 +129,16 @@ def _told_otherwise(path: Path) -> bool:
     weights = _weights(path)
     if weights is None or not path.levels[0].alpha:
         return False
-    alpha, sigma = 1.0, 0.0
+    used: list[tuple[float, float]] = []
+    alpha, sigma = CLEAN
     for (of_data, of_noise), told in zip(weights[::-1], path.levels[::-1], strict=True):
         a = of_data / told.alpha
         b = of_noise - a * told.sigma
         if a <= 0:
             return False
         alpha, sigma = alpha / a, (sigma - b) / a
-        if abs(hypot(alpha, sigma) - 1) > _ON_CURVE:
-            return False
-    return True
+        used.append((alpha, sigma))
+    return _other_levels(np.array(used[::-1]), path.levels)
 
 
 def _only_the_weight(path: Path) -> bool:
@@ -149,17 +166,23 @@ def _of_noise(trial: Trial, path: Path, seed: int) -> str | None:
     draws = seen.get(noise.VARIANCE, {})
     if len(draws) < _FEWEST_LEVELS - 1:
         return None
+    centre = np.mean(list(draws.values()))
+    if not all(_centred(z) for z in draws.values()):
+        return "noise-has-mean" if all(_centred(z - centre) for z in draws.values()) else None
     if all(z.mean() > _REUSED * rms(z) for z in seen[noise.ECHO].values()):
         return "shared-noise"
-    if any(noise.surprise(noise.MEAN, z / rms(z)) > _CHANCE for z in draws.values()):
-        return None
     return _of_variance(trial, path, draws)
+
+
+def _centred(z: Array) -> bool:
+    return noise.surprise(noise.MEAN, z / z.std()) < _CHANCE
 
 
 def _of_variance(trial: Trial, path: Path, draws: dict[int, Array]) -> str | None:
     def explains(sds: Array) -> bool:
-        scaled = [z / sd for z, sd in zip(draws.values(), sds, strict=True)]
-        return all(noise.surprise(noise.VARIANCE, z) < _CHANCE for z in [*scaled, np.array(scaled)])
+        scaled = np.array([z / sd for z, sd in zip(draws.values(), sds, strict=True)])
+        parts = [scaled, *scaled, *scaled.T]  # all of it, each step and each coordinate
+        return all(noise.surprise(noise.VARIANCE, z) < _CHANCE for z in parts)
 
     steps = [(path.levels[index], path.after(index)) for index in draws]
     right = np.ones(len(steps))

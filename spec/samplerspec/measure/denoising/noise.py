@@ -56,13 +56,19 @@ def views(path: Path) -> dict[str, dict[int, Array]]:
             index: z * np.sign(path.point(index).epsilon) for index, z in noise.items()
         },
         ECHO: {later: noise[later] * np.sign(noise[index]) for index, later in pairwise(noise)},
-        "agreement between chains": {index: z[1:] * np.sign(z[:-1]) for index, z in noise.items()},
     }
-    if path.model.dim > 1:
-        found["agreement between coordinates"] = {
-            index: z[:, 1:] * np.sign(z[:, :-1]) for index, z in noise.items()
-        }
+    for axis, name in enumerate(["chains", "coordinates"]):
+        length = path.z.shape[axis]
+        for which, gap in [("neighbouring", 1), ("distant", length // 2)] if length > 1 else ():
+            signed = {index: signed_by_another(z, axis, gap) for index, z in noise.items()}
+            found[f"agreement between {which} {name}"] = signed
     return {name: steps for name, steps in found.items() if steps}
+
+
+def signed_by_another(z: Array, axis: int, gap: int) -> Array:
+    """Each number times the sign of the one that comes `gap` before it along an axis."""
+    along = np.moveaxis(z, axis, 0)
+    return np.asarray(along[gap:] * np.sign(along[:-gap]))
 
 
 def surprise(name: str, z: Array) -> float:

@@ -22,12 +22,18 @@ class Recognised:
     fine: Path
     coarse: Path
 
+    def __str__(self) -> str:
+        return f"it follows {self.scheme}"
+
 
 @dataclass(frozen=True)
 class Unrecognised:
     """Why the sampler is not known to follow a rule."""
 
     why: str
+
+    def __str__(self) -> str:
+        return self.why
 
 
 def recognise(trial: Trial) -> Recognised | Unrecognised:
@@ -48,7 +54,7 @@ def _recognise(sampler: Sampler, profile: str) -> Recognised | Unrecognised:
         except Unreadable as reason:
             return Unrecognised(str(reason))
         if trial.ledger.verdict == "pass":
-            return Recognised(scheme, *replay.fine_and_coarse())
+            return Recognised(scheme, replay.finest, replay.coarser(replay.finest))
         tried.append(replay)
     nearest = max(tried, key=lambda replay: len(replay.followed))
     if declared:
@@ -56,6 +62,6 @@ def _recognise(sampler: Sampler, profile: str) -> Recognised | Unrecognised:
     if not nearest.followed:
         return Unrecognised(f"it follows none of the rules {', '.join(RULES)}")
     return Unrecognised(
-        f"it takes the steps of {nearest.scheme}, but not throughout "
+        f"it takes the steps of {nearest.scheme} only in part "
         f"({message(nearest.trial.ledger)}), which scheme={nearest.scheme!r} would judge"
     )

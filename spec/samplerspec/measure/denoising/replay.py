@@ -9,13 +9,14 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.measure.denoising.fits import fit, rms
 from samplerspec.measure.denoising.paths import Path
-from samplerspec.theory.denoising import Level, Point, Step, ancestral_mean, heun
+from samplerspec.theory.denoising import Level, Point, Step, ancestral_mean, heun, multistep
 
 LAST_LEVEL = 0.05
 """The noise that a schedule may leave in."""
 
 _NEGLIGIBLE = 0.1  # of the precision: after a step with more rounding, the replay starts afresh
 _CHANCE = 7  # standard errors, which the noise left in a correct run does not reach
+_FEWEST_FOR_SPREAD = 256  # numbers, from which their own spread is a safe measure of that
 
 
 class Distance(NamedTuple):
@@ -48,10 +49,14 @@ def replay(path: Path, step: Step, data_range: tuple[float, float] | None) -> It
         guesses = [step(denoise, memory, now, then) for memory in memories]
         if not kept.any():
             return
-        pairs = list(product(guesses, path.visits[index + 1]))
+        # Heun's rule shows the model its first guess at a level, and then the state.
+        states = path.visits[index + 1][-1:] if step is heun else path.visits[index + 1]
+        pairs = list(product(guesses, states))
         gaps = [abs(guess - state)[kept].max() for guess, state in pairs]
         guess, shown = pairs[np.argmin(gaps)]
         rounding = path.rounding(index, corrected=step is heun)
+        if step is multistep and before and now.level.alpha:  # it reuses a rounded prediction
+            rounding += path.rounding(index - 1) * then.alpha / now.level.alpha
         yield _distance(path, index, min(gaps) - rounding)
         blurred = rounding > _NEGLIGIBLE * path.precision * path.size(index)
         before, now = now, denoise(shown if blurred else guess, then)
@@ -76,10 +81,20 @@ def replay_pair(one: Path, other: Path) -> Iterator[Distance]:
     for index, difference in enumerate(residuals(one) - residuals(other)):
         rounding = one.rounding(index) + other.rounding(index)
         yield _distance(one, index, abs(difference).max() - rounding)
-    a, b = one.point(-1), other.point(-1)
-    yield _last_distance(
-        one, fit(one.end - other.end, a.clean - b.clean, a.epsilon - b.epsilon).miss
+    last, other_last = one.point(-1), other.point(-1)
+    step = fit(
+        one.end - other.end, last.clean - other_last.clean, last.epsilon - other_last.epsilon
     )
+    yield _last_distance(one, step.miss)
+    if one.z.size < _FEWEST_FOR_SPREAD:
+        return
+    alpha, carried = step.weights
+    fresh = one.end - alpha * last.clean - carried * last.epsilon
+    # The noise that is left tells the last level, and so how far its alpha may be from 1.
+    sigma = np.hypot(carried, fresh.std()) * (1 + _CHANCE / np.sqrt(2 * fresh.size))
+    scaled = abs(alpha - np.clip(alpha, 1 - sigma, 1)) * rms(last.clean)
+    shifted = abs(fresh.mean()) - _CHANCE * fresh.std() / np.sqrt(fresh.size)
+    yield _last_distance(one, max(scaled, shifted))
 
 
 def noisy_ending(path: Path) -> Distance:

@@ -39,7 +39,7 @@ def awkward_counts(most: int) -> list[int]:
 def step_counts(most: int) -> list[int]:
     """The counts at which a rule is replayed, in order."""
     wanted = [*(min(count, most) for count in _POPULAR), *range(USUAL, FEWEST - 1, -1)]
-    wanted += [*awkward_counts(most), max(most // 4, FEWEST)]
+    wanted += [*awkward_counts(most), max(most // 2, FEWEST)]
     return [count for count in dict.fromkeys(wanted) if count <= most]
 
 
@@ -95,13 +95,19 @@ class Replay:
                 return
         if self.rule == ANCESTRAL and most != counts[0]:
             noise.follow_up(trial, noise.survey(trial, others[-1], most))
-        schedule.expect_levels(trial, *self.fine_and_coarse())
+        schedule.expect_start_snr(trial, self.finest, self.coarser(self.finest))
+        for path in self.followed.values():
+            schedule.expect_finer(trial, path, self.coarser(path))
 
-    def fine_and_coarse(self) -> tuple[Path, Path]:
-        """The last run, which has the most steps, and one of about a quarter as many."""
-        *_, fine = self.followed.values()
-        fewer = (path for path in self.followed.values() if path.steps >= fine.steps // 4)
-        return fine, min(fewer, key=lambda path: path.steps)
+    @property
+    def finest(self) -> Path:
+        """A run of the most steps."""
+        return max(self.followed.values(), key=lambda path: path.steps)
+
+    def coarser(self, fine: Path) -> Path:
+        """The longest run of at most half as many steps, or else the shortest of all."""
+        runs = sorted(self.followed.values(), key=lambda path: path.steps)
+        return next((path for path in reversed(runs) if 2 * path.steps <= fine.steps), runs[0])
 
     def judge_run(self, model: Model, steps: int, closely: bool) -> None:
         """One run's steps, and then its start. Its noise is bounded only if judged `closely`."""

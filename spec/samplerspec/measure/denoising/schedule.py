@@ -1,23 +1,22 @@
 """What a rule leaves to the sampler: where it starts, and which levels it goes through."""
 
-from itertools import pairwise
-from math import atan2, cos, hypot
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
 
+from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import at_most
 from samplerspec.measure.denoising.fits import fit
 from samplerspec.measure.denoising.paths import Path
 from samplerspec.measure.denoising.replay import LAST_LEVEL
-from samplerspec.theory.denoising import CLEAN, Level
 
 START_ERROR = 0.012
 """What the start's variance and mean may be off by, as where a level is quoted to three digits."""
 
-SNR_MARGIN = 0.05
-"""Beyond `start_snr`: a Gaussian about 2 then comes back a tenth of its width off."""
+SNR_MARGIN = 0.035
+"""Beyond `start_snr`. It moves data about 2 by 7% of their width, which recovery tolerates."""
 
 CUT_TOP = 0.3
 """alpha/sigma where a whole-number stride leaves a training grid's top unused."""
@@ -75,13 +74,17 @@ def expect_top(trial: Trial, path: Path) -> None:
         _expect_snr(trial, path, path.levels[0].snr, allowed)
 
 
-def expect_levels(trial: Trial, fine: Path, coarse: Path) -> None:
-    """The levels of the most steps must reach `start_snr`, and be finer than those of fewer."""
+def expect_start_snr(trial: Trial, fine: Path, coarse: Path) -> None:
+    """The first level must reach `start_snr` as the steps grow."""
     snr = fine.levels[0].snr
     if coarse.steps < fine.steps:  # a schedule that starts a stride below its top is on its way
         per_stride = (coarse.levels[0].snr - snr) / (1 / coarse.steps - 1 / fine.steps)
         snr -= max(per_stride, 0) / fine.steps
     _expect_snr(trial, fine, snr, trial.traits.start_snr + SNR_MARGIN)
+
+
+def expect_finer(trial: Trial, fine: Path, coarse: Path) -> None:
+    """A run's steps must be shorter than those of a run of fewer."""
     lost, place = stall(fine, coarse, fine.model.variance**0.5)
     if lost > MOST_LOST and not trial.failed:
         trial.cause = "levels-stall"
@@ -106,26 +109,31 @@ def stall(fine: Path, coarse: Path, width: float) -> Stall:
     """The error that more steps would not mend, on Gaussian data of that width.
 
     An Euler step through the angle Δ in arctan(sigma/(alpha·width)) keeps cos²Δ of the variance.
-    A poor schedule's long steps hardly shrink in that angle, but they do in sigma/alpha.
+    A poor schedule's long steps hardly shrink in that angle, but they do in sigma/alpha or
+    in its logarithm.
     """
     if fine.steps < 2 * coarse.steps:  # nested schedules share steps until the count doubles
         return Stall(0.0, "")
-
-    def angle(level: Level) -> float:
-        return atan2(level.sigma, level.alpha * width)
-
-    def lengths(now: Level, then: Level) -> tuple[float, float]:
-        return abs(angle(now) - angle(then)), abs(now.noise - then.noise)
-
+    new, old = _Steps.of(fine, width), _Steps.of(coarse, width)
+    around = abs(new.middle[:, None] - old.middle) <= old.turn / 2
+    same = around.argmax(axis=1)
     shrunk = (coarse.steps / fine.steps) ** _SHRINKS
-    longer = list(pairwise([*coarse.levels, CLEAN]))
-    kept = np.ones(len(fine.levels))
-    for index, (now, then) in enumerate(pairwise([*fine.levels, CLEAN])):
-        middle = (angle(now) + angle(then)) / 2
-        around = next((step for step in longer if angle(step[1]) <= middle <= angle(step[0])), None)
-        if around is None or now.noise <= LAST_LEVEL:
-            continue
-        (turn, drop), (old_turn, old_drop) = lengths(now, then), lengths(*around)
-        if turn >= shrunk * old_turn and drop >= shrunk * old_drop:
-            kept[index] = cos(turn) ** 2
+    stalled = np.all(new.lengths >= shrunk * old.lengths[:, same], axis=0)
+    kept = np.where(stalled & around.any(axis=1) & (new.top > LAST_LEVEL), np.cos(new.turn) ** 2, 1)
     return Stall(float(1 - kept.prod()), fine.place(int(kept.argmin())))
+
+
+class _Steps(NamedTuple):
+    """Each step's first level, its middle and turn as angles, and its length in three measures."""
+
+    top: Array
+    middle: Array
+    turn: Array
+    lengths: Array
+
+    @classmethod
+    def of(cls, path: Path, width: float) -> "_Steps":
+        levels = np.array([*(level.noise for level in path.levels), 0.0])
+        angles = np.arctan2(levels, width)
+        lengths = abs(np.diff([angles, levels, np.log(levels)]))
+        return cls(levels[:-1], (angles[:-1] + angles[1:]) / 2, lengths[0], lengths)

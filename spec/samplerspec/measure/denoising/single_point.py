@@ -76,6 +76,8 @@ def _judge(trial: Trial, pilot: Path) -> None:
             inner = abs(scores - scores.mean()) < scores.std()
             key = f"the share within a standard deviation {where}"
             yield share(key, inner, _INNER, START_ERROR + margin, START_ERROR).optional()
+            key = f"the agreement between neighbouring coordinates {where}"
+            yield mean(key, noise.signed_by_another(spread, 1, 1), 0.0, margin).optional()
 
     if chosen:
         noise.sample(trial, pilot.model, pilot.steps, observe)

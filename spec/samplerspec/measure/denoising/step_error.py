@@ -6,12 +6,13 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.measure.denoising.fits import fit, rms
-from samplerspec.measure.denoising.paths import SINGLE_PRECISION, record, starts
+from samplerspec.measure.denoising.paths import record, starts
 from samplerspec.measure.denoising.recognition import Recognised, recognise
 from samplerspec.targets.models import Model
 from samplerspec.theory.denoising import ANCESTRAL, RULE_OF, ancestral_law
 
 _FEW, _MANY = 256, 2**15  # numbers: enough to tell a line, and to give a variance to 0.8%
+_AFFINE = 0.01  # of the data's width: rounding, or a remainder that adds under 0.01% of variance
 _SLOW_CHAINS = 256
 _MOST_WORK = 2**22  # numbers times steps
 
@@ -31,7 +32,7 @@ def step_error(trial: Trial, model: Model, steps: int) -> StepError:
     if not np.isfinite(scores).all():
         return StepError(np.nan, np.nan, "sampled")
     line = fit(scores, z, 1.0)
-    if line.miss <= SINGLE_PRECISION * rms(scores):
+    if line.miss <= _AFFINE * max(rms(scores), 1):
         return StepError(line.weights[0] ** 2, line.weights[1], "read off exactly")
     found = recognise(trial)
     if isinstance(found, Recognised) and RULE_OF[found.scheme] == ANCESTRAL:
