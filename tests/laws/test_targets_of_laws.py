@@ -92,6 +92,12 @@ CONFINED = {
         "coordinates are coupled": correlated,
         "the force is not linear": shaped(shapes.DoubleWell),
     },
+    ("diffusion.scheme", "ddim_clips_the_state"): {
+        "the data have two modes": lambda model, given: len(model.means) > 1,
+        "the data are narrow": lambda model, given: model.sds == (0.4,),
+        "the data are wide": lambda model, given: max(model.sds) > 1,
+        "the data are the limit law's": lambda model, given: model.sds == (0.9,),
+    },
     ("diffusion.other-data", "implicit_clips"): {
         "the data have two modes": lambda model, given: len(model.means) > 1,
         "the data are wide": lambda model, given: max(model.sds) > 1,

@@ -64,8 +64,8 @@ def test_a_headline_past_the_cap_is_inconclusive(gain, verdict):
     assert (result.bound is None) == (verdict == "inconclusive")
 
 
-def test_a_diffusion_sampler_of_few_steps_is_told_what_to_raise():
-    report = samplerspec.check(altered(diffusion.karras_ancestral, {"max_steps": 30}))
+def test_a_diffusion_sampler_of_few_steps_and_no_rule_is_told_what_to_raise():
+    report = samplerspec.check(altered(diffusion.reverse_sde, {"max_steps": 30}))
     undecided = [result for result in report.results if result.verdict == "inconclusive"]
     assert {"diffusion.recovery", "diffusion.limit"} <= {result.check for result in undecided}
     assert all("raise max_steps" in result.message for result in undecided)

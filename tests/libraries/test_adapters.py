@@ -21,9 +21,7 @@ FINDINGS = [
     ("ase_langevin", "thermostat.canonical", "ase_thermostats", "ase_langevin_fixcom"),
     ("ase_berendsen", "thermostat.canonical", "ase_thermostats", "ase_bussi"),
     ("blackjax_sghmc", "overdamped.temperature", "blackjax_sghmc", "blackjax_sgld"),
-    ("diffusers_ddpm", "diffusion.recovery", "diffusers_schedulers", "diffusers_ddpm_unclipped"),
-    ("diffusers_ddim", "diffusion.recovery", "diffusers_schedulers", "diffusers_ddim_unclipped"),
-    ("diffusers_ddim_trailing", "diffusion.recovery", "diffusers_schedulers", "diffusers_ddim_v"),
+    ("diffusers_ddim_trailing", "diffusion.scheme", "diffusers_schedulers", "diffusers_ddim_v"),
     (
         "diffusers_dpm_solver",
         "diffusion.limit",

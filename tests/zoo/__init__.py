@@ -3,6 +3,7 @@
 from samplerspec import Sampler
 from zoo.correct import (
     diffusion,
+    diffusion_rules,
     driver,
     ensemble,
     flow,
@@ -17,7 +18,7 @@ from zoo.correct import (
 
 _MODULES = (
     *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
-    *(thermostat, momentum, diffusion, flow, driver),
+    *(thermostat, momentum, diffusion, diffusion_rules, flow, driver),
 )
 
 CORRECT = [

@@ -13,7 +13,7 @@ from samplerspec.laws.causes import CAUSES
 from samplerspec.laws.diagnosis.diffusion import diagnose as diagnose
 from samplerspec.laws.shared import calls
 from samplerspec.measure import convergence, generation
-from samplerspec.measure.denoising import rules
+from samplerspec.measure.denoising import noise, paths, rules, schedule  # noqa: F401 (manual)
 from samplerspec.measure.denoising import single_point as point
 from samplerspec.measure.denoising.recognition import recognise
 from samplerspec.measure.denoising.step_error import step_error as error_at
@@ -96,7 +96,7 @@ def scheme(trial: Trial) -> None:
     Tolerance: {paths.PRECISION:g} of the state's size, or {paths.SINGLE_PRECISION:g} in single
     precision. A random rule's mean is held to the same if the seed fixes the noise. That noise is
     held to the profile's tolerance over all steps, and a step that looks wrong to
-    {noise.STEP_MARGIN} times it. The last level may be up to {LAST_LEVEL}, the start's variance off
+    {noise.STEP_MARGIN} times it. The last level may be up to {generation.LAST_LEVEL}, the start's variance off
     by {schedule.START_ERROR:.1%}, and its alpha/sigma {schedule.SNR_MARGIN} above `start_snr`, or
     above {schedule.CUT_TOP} with fewer steps than the most. Steps that do not shrink as their
     number grows may cost {schedule.MOST_LOST:.0%} of the variance.
@@ -117,7 +117,7 @@ def single_point(trial: Trial) -> None:
     Targets: the point {point.POINT}, at the step counts {point.COUNTS} or at `max_steps` if fewer.
     Tolerance: {schedule.START_ERROR:.1%} on the variance and mean of (x − alpha·x₀)/sigma, beyond
     the signal that the start lacks. Where these are random, {point.MARGIN} times the profile's
-    tolerance more. The end may keep noise of {LAST_LEVEL}.
+    tolerance more. The end may keep noise of {generation.LAST_LEVEL}.
     """
     point.expect_single_point(trial)
 
@@ -185,7 +185,7 @@ def limit(trial: Trial, model: Model, margin: float) -> None:
     every law the data are shrunk to lie at least {generation.WIDTHS} widths inside a `data_range`.
     Tolerance: {margin} on the variance beyond the allowance, within the profile's cap. Allowed are
     {generation.RESIDUE:.1%}, {generation.RESIDUAL_SHARE:.0%} of the change between the step counts,
-    and the errors of `start_snr` and of a last noise level of {LAST_LEVEL}.
+    and the errors of `start_snr` and of a last noise level of {generation.LAST_LEVEL}.
     """
     generation.expect_data(trial, [model], [], margin, trial.cap)
 

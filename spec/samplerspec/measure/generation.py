@@ -12,8 +12,8 @@ from samplerspec.checks.wording import percent
 from samplerspec.errors import Undecided
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, equal, mean, reported
-from samplerspec.measure.denoising.paths import Unreadable
 from samplerspec.measure.denoising.recognition import Unrecognised, recognise
+from samplerspec.measure.denoising.recording import Unreadable
 from samplerspec.measure.denoising.replay import LAST_LEVEL
 from samplerspec.measure.denoising.rules import inside, probe
 from samplerspec.measure.denoising.schedule import CUT_TOP, stall
@@ -100,9 +100,7 @@ def _extrapolate(trial: Trial, model: Model, margin: float, cap: float, doubt: s
     try:
         line, parabola = _limits(trial, model, margin, cap)
     except Undecided as reason:
-        raise Undecided(
-            f"{reason}; following a scheme's rule would do instead, but {doubt}"
-        ) from None
+        raise Undecided(f"{reason}; a scheme's rule would do instead, but {doubt}") from None
     if not trial.shortcut(line):
         trial.settle([parabola])
 

@@ -17,6 +17,7 @@ class Query(NamedTuple):
     x: Array
     alpha: Array
     sigma: Array
+    deferred: bool  # whether compiled code asked, which may run beside other such code
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class Recorder(Model):
         if jax and any(isinstance(value, jax.core.Tracer) for value in (x, alpha, sigma)):
             x = self._note_when_run(jax, x, alpha, sigma)
         else:
-            self._note(x, alpha, sigma)
+            self._note(x, alpha, sigma, deferred=False)
         return super().predict(what, x, alpha, sigma)
 
-    def _note(self, x: Any, alpha: Any, sigma: Any) -> None:
-        self.queries.append(Query(_values(x), _values(alpha), _values(sigma)))
+    def _note(self, x: Any, alpha: Any, sigma: Any, deferred: bool) -> None:
+        self.queries.append(Query(_values(x), _values(alpha), _values(sigma), deferred))
 
     def _note_when_run(self, jax: Any, x: Any, alpha: Any, sigma: Any) -> Any:
         """Return x by way of a callback, which JAX can then neither drop nor reorder.
@@ -43,7 +44,7 @@ class Recorder(Model):
         """
 
         def note(x: Any, alpha: Any, sigma: Any) -> Any:
-            self._note(x, alpha, sigma)
+            self._note(x, alpha, sigma, deferred=True)
             return np.ones(x.shape, bool)
 
         answer = jax.ShapeDtypeStruct(x.shape, bool)

@@ -3,7 +3,6 @@
 import torch
 from diffusers import (
     DDIMScheduler,
-    DDPMScheduler,
     DPMSolverMultistepScheduler,
     UniPCMultistepScheduler,
 )
@@ -21,14 +20,25 @@ def mean(kind, steps, **config):
     return x.mean()
 
 
-# The default clips samples to ±1, as the documentation says.
-for kind in (DDPMScheduler, DDIMScheduler):
-    assert mean(kind, 100) < 1 and abs(mean(kind, 100, clip_sample=False) - 2) < 0.1
-
 # DDIM steps back by 1000 // steps, and not to the next timestep of its own schedule.
 trailing = {"clip_sample": False, "timestep_spacing": "trailing"}
 assert abs(mean(DDIMScheduler, 500, **trailing) - 2) < 0.1
 assert mean(DDIMScheduler, 501, **trailing) < 1.4
+
+
+def slip(steps):
+    """How far the steps end from the next timestep, on data at 0 with a noise of 1."""
+    scheduler = DDIMScheduler(**trailing)
+    scheduler.set_timesteps(steps)
+    sigmas = (1 - scheduler.alphas_cumprod[scheduler.timesteps]).sqrt()
+    moves = zip(scheduler.timesteps, sigmas, sigmas[1:], strict=False)
+    ratios = [scheduler.step(torch.ones(1), t, now).prev_sample / then for t, now, then in moves]
+    worst = (torch.cat(ratios) - 1).abs().max()
+    print(f"DDIMScheduler, {steps} steps: a step's noise is up to {worst:.2%} off its next level's")
+    return worst
+
+
+assert slip(25) < 1e-4 and slip(30) > 5e-3
 
 # 1,001 points rounded onto 1,000 timesteps repeat one, and the solvers divide by the gap.
 for kind in (DPMSolverMultistepScheduler, UniPCMultistepScheduler):

@@ -64,7 +64,7 @@ def _follows(trial: Trial, rule: str, model: Model, steps: int) -> bool:
 
 
 def _state_is_clipped(path: Path) -> bool:
-    """Whether some states tie at their extreme and nowhere else, at a level that should be mostly noise."""
+    """Whether some states tie at their extreme and nowhere else, at a level of mostly noise."""
     for level, (x, *_) in zip(path.levels, path.visits, strict=True):
         tied = max(np.sum(x == x.max()), np.sum(x == x.min()))
         between = x[(x.min() < x) & (x < x.max())]

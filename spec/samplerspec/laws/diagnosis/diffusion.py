@@ -4,7 +4,7 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.diagnosis.denoising import diagnose_steps
-from samplerspec.measure.denoising.paths import Unreadable
+from samplerspec.measure.denoising.recording import Unreadable
 from samplerspec.measure.denoising.rules import awkward_counts
 from samplerspec.measure.generation import FEWEST_STEPS, WIDTHS, noise
 from samplerspec.targets.models import Model

@@ -8,7 +8,8 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, mean, variance
-from samplerspec.measure.denoising.paths import Path, record, starts
+from samplerspec.measure.denoising.paths import Path
+from samplerspec.measure.denoising.recording import record, starts
 from samplerspec.measure.denoising.replay import residuals
 from samplerspec.measure.normality import standard_normal, tail
 from samplerspec.targets.models import Model

@@ -6,7 +6,8 @@ from functools import lru_cache
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import message
 from samplerspec.contract.sampler import Sampler
-from samplerspec.measure.denoising.paths import Path, Unreadable
+from samplerspec.measure.denoising.paths import Path
+from samplerspec.measure.denoising.recording import Unreadable
 from samplerspec.measure.denoising.rules import Replay
 from samplerspec.measure.denoising.single_point import expect_single_point
 from samplerspec.theory.denoising import ANCESTRAL, STEPS

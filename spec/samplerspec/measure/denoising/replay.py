@@ -81,27 +81,32 @@ def replay_pair(one: Path, other: Path) -> Iterator[Distance]:
     for index, difference in enumerate(residuals(one) - residuals(other)):
         rounding = one.rounding(index) + other.rounding(index)
         yield _distance(one, index, abs(difference).max() - rounding)
-    last, other_last = one.point(-1), other.point(-1)
-    step = fit(
-        one.end - other.end, last.clean - other_last.clean, last.epsilon - other_last.epsilon
-    )
+    last, twin = one.point(-1), other.point(-1)
+    step = fit(one.end - other.end, last.clean - twin.clean, last.epsilon - twin.epsilon)
     yield _last_distance(one, step.miss)
-    if one.z.size < _FEWEST_FOR_SPREAD:
-        return
-    alpha, carried = step.weights
-    fresh = one.end - alpha * last.clean - carried * last.epsilon
-    # The noise that is left tells the last level, and so how far its alpha may be from 1.
+    # On Gaussian data the two differences are parallel, so their weights mean nothing.
+    if len(one.model.means) > 1 and one.z.size >= _FEWEST_FOR_SPREAD and _ends_in_noise(one):
+        yield _last_distance(one, _from_its_last_level(last, one.end, *step.weights))
+
+
+def _from_its_last_level(last: Point, end: Array, alpha: float, carried: float) -> float:
+    """The noise that is left tells the last level, and so how far alpha may be from 1."""
+    fresh = end - alpha * last.clean - carried * last.epsilon
     sigma = np.hypot(carried, fresh.std()) * (1 + _CHANCE / np.sqrt(2 * fresh.size))
     scaled = abs(alpha - np.clip(alpha, 1 - sigma, 1)) * rms(last.clean)
     shifted = abs(fresh.mean()) - _CHANCE * fresh.std() / np.sqrt(fresh.size)
-    yield _last_distance(one, max(scaled, shifted))
+    return float(max(scaled, shifted))
+
+
+def _ends_in_noise(path: Path) -> bool:
+    last = path.point(-1)
+    return _last_distance(path, fit(path.end, last.clean, last.epsilon).miss).value > path.precision
 
 
 def noisy_ending(path: Path) -> Distance:
     """The last step of the ancestral rule, which adds noise unless it ends at level 0."""
     last = path.point(-1)
-    noise = fit(path.end, last.clean, last.epsilon).miss
-    if _last_distance(path, noise).value <= path.precision:
+    if not _ends_in_noise(path):
         return _last_distance(path, _from_an_ending(last, path.end))
     level = min(LAST_LEVEL, last.level.noise)
     alpha = np.clip(fit(path.end, last.clean).weights[0], 1 - level, 1)

@@ -1,15 +1,16 @@
 """Hold a sampler to a rule, at every step count that people use and on all the laws' data."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import at_most, equal
 from samplerspec.measure.denoising import noise, schedule
-from samplerspec.measure.denoising.paths import Path, record, starts
+from samplerspec.measure.denoising.paths import Path
+from samplerspec.measure.denoising.recording import record, starts
 from samplerspec.measure.denoising.replay import (
     Distance,
     noisy_ending,
@@ -117,9 +118,9 @@ class Replay:
         if not expect_finite(trial, path):
             return
         if self.rule != ANCESTRAL:
-            self._expect_near(path, replay(path, STEPS[self.rule], trial.traits.data_range))
+            self._expect_near(path, list(replay(path, STEPS[self.rule], trial.traits.data_range)))
         elif self._expect_falling(path):
-            self._expect_near(path, chain(mean_distances(trial, path, seed), [noisy_ending(path)]))
+            self._expect_near(path, [*mean_distances(trial, path, seed), noisy_ending(path)])
             if closely and not trial.failed:
                 noise.expect_noise(trial, model, steps)
             else:
@@ -129,22 +130,21 @@ class Replay:
             schedule.expect_start(trial, path)
             schedule.expect_top(trial, path)
 
-    def _expect_near(self, path: Path, distances: Iterable[Distance]) -> None:
+    def _expect_near(self, path: Path, distances: list[Distance]) -> None:
         key = f"the distance from {self.scheme}"
         if path.single:
             key += " in single precision"
-        worst = 0.0
-        for index, value in distances:
-            if not value <= path.precision:
-                wording = (
-                    f"leaves {self.scheme} in {path.place(index)}: on {path.model.name} the state "
-                    "is off by {measured} of its size, but should be by {expected}"
-                )
-                key += f" after {path.place(index)}"
-                self.trial.expect(at_most(key, value, path.precision).saying(wording))
-                return
-            worst = max(worst, value)
-        self.trial.expect(at_most(key, worst, path.precision))
+        first = next((step for step, value in distances if not value <= path.precision), None)
+        seen = [value for _, value in distances]
+        if first is None:
+            self.trial.expect(at_most(key, seen or 0.0, path.precision))
+            return
+        wording = (
+            f"leaves {self.scheme} in {path.place(first)}: on {path.model.name} the state gets "
+            "{measured} of its size away from the rule's, but should get {expected}"
+        )
+        key += f" from {path.place(first)}, on"
+        self.trial.expect(at_most(key, seen, path.precision).saying(wording))
 
     def _expect_falling(self, path: Path) -> bool:
         for index, (now, then) in enumerate(pairwise(path.levels)):

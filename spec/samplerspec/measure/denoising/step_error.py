@@ -6,8 +6,8 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.measure.denoising.fits import fit, rms
-from samplerspec.measure.denoising.paths import record, starts
 from samplerspec.measure.denoising.recognition import Recognised, recognise
+from samplerspec.measure.denoising.recording import record, starts
 from samplerspec.targets.models import Model
 from samplerspec.theory.denoising import ANCESTRAL, RULE_OF, ancestral_law
 
@@ -30,7 +30,7 @@ def step_error(trial: Trial, model: Model, steps: int) -> StepError:
     z = starts(trial, model, _FEW)
     scores = model.scores(trial.run(model, z, steps=steps))
     if not np.isfinite(scores).all():
-        return StepError(np.nan, np.nan, "sampled")
+        return StepError(np.nan, np.nan, "as run")
     line = fit(scores, z, 1.0)
     if line.miss <= _AFFINE * max(rms(scores), 1):
         return StepError(line.weights[0] ** 2, line.weights[1], "read off exactly")
