@@ -12,7 +12,6 @@ from samplerspec_reference.faults.diffusion import (
     Model,
     Schedule,
     even,
-    smooth_multistep,
     stride_rounded_down,
 )
 from samplerspec_reference.faults.twin import Twin
@@ -90,10 +89,21 @@ def trapezoid(model: Model, z: Array, *, steps: int, share: float = 0.5) -> Arra
     return model.predict("sample", x, 1.0, levels[-1])
 
 
+def two_step(model: Model, z: Array, *, steps: int, weight: float = 0.5) -> Array:
+    """DPM-Solver++(2M). Its levels are even in ln sigma, so every step has the same `weight`."""
+    levels = np.geomspace(80, 0.002, steps)
+    x = levels[0] * z
+    clean = earlier = model.predict("sample", x, 1.0, levels[0])
+    for now, then in pairwise(levels):
+        x = then / now * x + (1 - then / now) * (clean + weight * (clean - earlier))
+        earlier, clean = clean, model.predict("sample", x, 1.0, then)
+    return clean
+
+
 ddim = Twin("diffusion", "ddim", implicit, scheme="ddim", max_steps=30)
 ddpm = Twin("diffusion", "ddpm", posterior, scheme="ddpm", max_steps=10)
 heun = Twin("diffusion", "heun", trapezoid, scheme="heun", max_steps=20)
-dpmpp = Twin("diffusion", "dpmpp", smooth_multistep, scheme="dpmpp-2m", max_steps=20)
+dpmpp = Twin("diffusion", "dpmpp", two_step, scheme="dpmpp-2m", max_steps=20)
 
 FAULTS = [
     # diffusers' DDIM with trailing spacing

@@ -96,10 +96,10 @@ def scheme(trial: Trial) -> None:
     Tolerance: {paths.PRECISION:g} of the state's size, or {paths.SINGLE_PRECISION:g} in single
     precision. A random rule's mean is held to the same if the seed fixes the noise. That noise is
     held to the profile's tolerance over all steps, and a step that looks wrong to
-    {noise.STEP_MARGIN} times it. The last level may be up to {generation.LAST_LEVEL}, the start's variance off
-    by {schedule.START_ERROR:.1%}, and its alpha/sigma {schedule.SNR_MARGIN} above `start_snr`, or
-    above {schedule.CUT_TOP} with fewer steps than the most. Steps that do not shrink as their
-    number grows may cost {schedule.MOST_LOST:.0%} of the variance.
+    {noise.STEP_MARGIN} times it. The last level may be up to {generation.LAST_LEVEL}, and the
+    start's variance off by {schedule.START_ERROR:.1%}. Its alpha/sigma may be {schedule.SNR_MARGIN}
+    above `start_snr`, or above {schedule.CUT_TOP} with fewer steps than the most. Steps that do not
+    shrink as their number grows may cost {schedule.MOST_LOST:.0%} of the variance.
     """
     assert trial.traits.scheme
     replay = rules.Replay(trial, trial.traits.scheme)

@@ -1,7 +1,6 @@
 """What a diffusion sampler generates at a finite step count, and in the limit of many."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -71,12 +70,28 @@ def expect_data(
         for model in models:
             screen(trial, model, counts)
     for model in models:
-        if trial.failed:
-            return
+        if not trial.failed:
+            _expect_limit(trial, model, margin, cap)
+
+
+def _expect_limit(trial: Trial, model: Model, margin: float, cap: float) -> None:
+    """A straight line through two counts can pass, and so can a rule.
+
+    Only a parabola through three counts can fail, and not against a rule: at 50 steps a correct
+    one can be too far from its limit.
+    """
+    try:
+        line, parabola = _limits(trial, model, margin, cap)
+    except Undecided as reason:
         if doubt := _doubt(trial, model, margin, cap):
-            _extrapolate(trial, model, margin, cap, doubt)
-        else:
-            _trust_the_rule(trial, model, margin, cap)
+            raise Undecided(f"{reason}; a scheme's rule would do instead, but {doubt}") from None
+    else:
+        if trial.shortcut(line):
+            return
+        if _doubt(trial, model, margin, cap):
+            trial.settle([parabola])
+            return
+    _report_the_rule(trial, model)
 
 
 def _doubt(trial: Trial, model: Model, margin: float, cap: float) -> str | None:
@@ -95,22 +110,7 @@ def _doubt(trial: Trial, model: Model, margin: float, cap: float) -> str | None:
     return None
 
 
-def _extrapolate(trial: Trial, model: Model, margin: float, cap: float, doubt: str) -> None:
-    """A straight line through two counts can pass. Only a parabola through three can fail."""
-    try:
-        line, parabola = _limits(trial, model, margin, cap)
-    except Undecided as reason:
-        raise Undecided(f"{reason}; a scheme's rule would do instead, but {doubt}") from None
-    if not trial.shortcut(line):
-        trial.settle([parabola])
-
-
-def _trust_the_rule(trial: Trial, model: Model, margin: float, cap: float) -> None:
-    """Extrapolation may add a bound, but not fail: a correct rule can be far from its limit."""
-    with suppress(Undecided):
-        line, _ = _limits(trial, model, margin, cap)
-        if trial.shortcut(line):
-            return
+def _report_the_rule(trial: Trial, model: Model) -> None:
     if len(model.sds) == 1:
         model, most = inside(trial, model), trial.traits.max_steps
         error = step_error(trial, model, most)

@@ -118,3 +118,14 @@ def transposed_euler(model, z, *, steps):
     for now, then in karras(steps):
         x = x + (then - now) * noise_in(model, x, now)
     return x.T
+
+
+@sampler("diffusion", data_range=(-1, 1))
+def clipped_with_forward_variance(model, z, *, steps, seed):
+    """Follows no rule, so its limit is extrapolated, on data narrow enough for its range."""
+    draw = normal(seed)
+    for now, then in strided(LINEAR, steps):
+        beta, clean = 1 - now / then, model.predict("sample", z, now**0.5, (1 - now) ** 0.5)
+        z = (then**0.5 * beta * clean.clip(-1, 1) + (1 - beta) ** 0.5 * (1 - then) * z) / (1 - now)
+        z += (then < 1) * beta**0.5 * draw(z.shape)
+    return z

@@ -98,7 +98,7 @@ def _weights(path: Path) -> list[list[float]] | None:
     """Of the predicted data and noise in each step, if nothing else enters."""
     found = []
     for index, state in enumerate([*(visit[0] for visit in path.visits[1:]), path.end]):
-        now = path.point(index)
+        now = path.points[index]
         step = fit(state, now.clean, now.epsilon)
         if step.miss > _FIT * path.size(index) + path.rounding(index):
             return None
@@ -144,7 +144,7 @@ def _told_otherwise(path: Path) -> bool:
 def _only_the_weight(path: Path) -> bool:
     """Whether each step differs from Euler's only by a multiple of the prediction's change."""
     for index in range(1, len(path.levels) - 1):
-        before, now = path.point(index - 1), path.point(index)
+        before, now = path.points[index - 1], path.points[index]
         extra = path.visits[index + 1][0] - euler(path.denoise, before, now, path.after(index))
         miss = fit(extra, now.clean - before.clean).miss
         if miss > _FIT * path.size(index) + path.rounding(index):

@@ -54,7 +54,7 @@ def views(path: Path) -> dict[str, dict[int, Array]]:
         VARIANCE: noise,
         MEAN: noise,
         "agreement with the predicted noise": {
-            index: z * np.sign(path.point(index).epsilon) for index, z in noise.items()
+            index: z * np.sign(path.points[index].epsilon) for index, z in noise.items()
         },
         ECHO: {later: noise[later] * np.sign(noise[index]) for index, later in pairwise(noise)},
     }

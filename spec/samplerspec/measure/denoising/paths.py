@@ -1,6 +1,7 @@
 """The levels and states through which one run of a diffusion sampler goes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,9 +44,11 @@ class Path:
     def denoise(self, x: Array, level: Level) -> Point:
         return Point(x, level, self.model.predict("sample", x, *level))
 
-    def point(self, index: int) -> Point:
-        """The first state at a level."""
-        return self.denoise(self.visits[index][0], self.levels[index])
+    @cached_property
+    def points(self) -> list[Point]:
+        """The first state at each level."""
+        visits = zip(self.visits, self.levels, strict=True)
+        return [self.denoise(states[0], level) for states, level in visits]
 
     def after(self, index: int) -> Level:
         """The level that the step from this one should reach."""

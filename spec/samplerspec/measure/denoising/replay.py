@@ -70,7 +70,7 @@ def replay(path: Path, step: Step, data_range: tuple[float, float] | None) -> It
 def residuals(path: Path) -> Array:
     """For each step but the last, the state less the ancestral rule's mean."""
     found = [
-        path.visits[index + 1][0] - ancestral_mean(path.point(index), then)
+        path.visits[index + 1][0] - ancestral_mean(path.points[index], then)
         for index, then in enumerate(path.levels[1:])
     ]
     return np.reshape(found, (-1, *path.z.shape))
@@ -81,7 +81,7 @@ def replay_pair(one: Path, other: Path) -> Iterator[Distance]:
     for index, difference in enumerate(residuals(one) - residuals(other)):
         rounding = one.rounding(index) + other.rounding(index)
         yield _distance(one, index, abs(difference).max() - rounding)
-    last, twin = one.point(-1), other.point(-1)
+    last, twin = one.points[-1], other.points[-1]
     step = fit(one.end - other.end, last.clean - twin.clean, last.epsilon - twin.epsilon)
     yield _last_distance(one, step.miss)
     # On Gaussian data the two differences are parallel, so their weights mean nothing.
@@ -99,13 +99,13 @@ def _from_its_last_level(last: Point, end: Array, alpha: float, carried: float) 
 
 
 def _ends_in_noise(path: Path) -> bool:
-    last = path.point(-1)
+    last = path.points[-1]
     return _last_distance(path, fit(path.end, last.clean, last.epsilon).miss).value > path.precision
 
 
 def noisy_ending(path: Path) -> Distance:
     """The last step of the ancestral rule, which adds noise unless it ends at level 0."""
-    last = path.point(-1)
+    last = path.points[-1]
     if not _ends_in_noise(path):
         return _last_distance(path, _from_an_ending(last, path.end))
     level = min(LAST_LEVEL, last.level.noise)

@@ -1,7 +1,7 @@
 """Hold a sampler to a rule, at every step count that people use and on all the laws' data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -98,7 +98,9 @@ class Replay:
             noise.follow_up(trial, noise.survey(trial, others[-1], most))
         schedule.expect_start_snr(trial, self.finest, self.coarser(self.finest))
         for path in self.followed.values():
-            schedule.expect_finer(trial, path, self.coarser(path))
+            # A sampler may round its fewest steps up, and then they are no coarser.
+            if path.steps >= min(most, schedule.FEWEST_JUDGED):
+                schedule.expect_finer(trial, path, self.coarser(path))
 
     @property
     def finest(self) -> Path:
@@ -126,7 +128,7 @@ class Replay:
             else:
                 noise.follow_up(trial, path)
         if not trial.failed:
-            self.followed[model, steps] = path
+            self.followed[model, steps] = replace(path)  # without its cached predictions
             schedule.expect_start(trial, path)
             schedule.expect_top(trial, path)
 

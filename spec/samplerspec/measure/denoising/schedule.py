@@ -24,7 +24,9 @@ CUT_TOP = 0.3
 MOST_LOST = 0.1
 """The share of the variance that steps which never shrink may cost."""
 
-_FEWEST_FOR_TOP = 10  # steps: with fewer, one stride below a grid's top is beyond CUT_TOP
+FEWEST_JUDGED = 10
+"""Steps, below `max_steps`. With fewer, one stride below a grid's top is beyond CUT_TOP."""
+
 _SHRINKS = 0.25  # a step shrinks if it falls at least as this power of the step count
 
 
@@ -69,7 +71,7 @@ def expect_start(trial: Trial, path: Path) -> None:
 
 def expect_top(trial: Trial, path: Path) -> None:
     """No usual step count may start far below the top."""
-    if path.steps >= _FEWEST_FOR_TOP:
+    if path.steps >= FEWEST_JUDGED:
         allowed = max(trial.traits.start_snr, CUT_TOP) + SNR_MARGIN
         _expect_snr(trial, path, path.levels[0].snr, allowed)
 
