@@ -8,7 +8,8 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import Observation, mean, variance
-from samplerspec.measure.denoising.paths import Path, record, starts
+from samplerspec.measure.denoising.paths import Path
+from samplerspec.measure.denoising.recording import record, starts
 from samplerspec.measure.denoising.replay import residuals
 from samplerspec.measure.normality import standard_normal, tail
 from samplerspec.targets.models import Model
@@ -53,16 +54,22 @@ def views(path: Path) -> dict[str, dict[int, Array]]:
         VARIANCE: noise,
         MEAN: noise,
         "agreement with the predicted noise": {
-            index: z * np.sign(path.point(index).epsilon) for index, z in noise.items()
+            index: z * np.sign(path.points[index].epsilon) for index, z in noise.items()
         },
         ECHO: {later: noise[later] * np.sign(noise[index]) for index, later in pairwise(noise)},
-        "agreement between chains": {index: z[1:] * np.sign(z[:-1]) for index, z in noise.items()},
     }
-    if path.model.dim > 1:
-        found["agreement between coordinates"] = {
-            index: z[:, 1:] * np.sign(z[:, :-1]) for index, z in noise.items()
-        }
+    for axis, name in enumerate(["chains", "coordinates"]):
+        length = path.z.shape[axis]
+        for which, gap in [("neighbouring", 1), ("distant", length // 2)] if length > 1 else ():
+            signed = {index: signed_by_another(z, axis, gap) for index, z in noise.items()}
+            found[f"agreement between {which} {name}"] = signed
     return {name: steps for name, steps in found.items() if steps}
+
+
+def signed_by_another(z: Array, axis: int, gap: int) -> Array:
+    """Each number times the sign of the one that comes `gap` before it along an axis."""
+    along = np.moveaxis(z, axis, 0)
+    return np.asarray(along[gap:] * np.sign(along[:-gap]))
 
 
 def surprise(name: str, z: Array) -> float:

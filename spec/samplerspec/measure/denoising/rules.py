@@ -1,15 +1,16 @@
 """Hold a sampler to a rule, at every step count that people use and on all the laws' data."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.evidence.observations import at_most, equal
 from samplerspec.measure.denoising import noise, schedule
-from samplerspec.measure.denoising.paths import Path, record, starts
+from samplerspec.measure.denoising.paths import Path
+from samplerspec.measure.denoising.recording import record, starts
 from samplerspec.measure.denoising.replay import (
     Distance,
     noisy_ending,
@@ -39,7 +40,7 @@ def awkward_counts(most: int) -> list[int]:
 def step_counts(most: int) -> list[int]:
     """The counts at which a rule is replayed, in order."""
     wanted = [*(min(count, most) for count in _POPULAR), *range(USUAL, FEWEST - 1, -1)]
-    wanted += [*awkward_counts(most), max(most // 4, FEWEST)]
+    wanted += [*awkward_counts(most), max(most // 2, FEWEST)]
     return [count for count in dict.fromkeys(wanted) if count <= most]
 
 
@@ -95,13 +96,21 @@ class Replay:
                 return
         if self.rule == ANCESTRAL and most != counts[0]:
             noise.follow_up(trial, noise.survey(trial, others[-1], most))
-        schedule.expect_levels(trial, *self.fine_and_coarse())
+        schedule.expect_start_snr(trial, self.finest, self.coarser(self.finest))
+        for path in self.followed.values():
+            # A sampler may round its fewest steps up, and then they are no coarser.
+            if path.steps >= min(most, schedule.FEWEST_JUDGED):
+                schedule.expect_finer(trial, path, self.coarser(path))
 
-    def fine_and_coarse(self) -> tuple[Path, Path]:
-        """The last run, which has the most steps, and one of about a quarter as many."""
-        *_, fine = self.followed.values()
-        fewer = (path for path in self.followed.values() if path.steps >= fine.steps // 4)
-        return fine, min(fewer, key=lambda path: path.steps)
+    @property
+    def finest(self) -> Path:
+        """A run of the most steps."""
+        return max(self.followed.values(), key=lambda path: path.steps)
+
+    def coarser(self, fine: Path) -> Path:
+        """The longest run of at most half as many steps, or else the shortest of all."""
+        runs = sorted(self.followed.values(), key=lambda path: path.steps)
+        return next((path for path in reversed(runs) if 2 * path.steps <= fine.steps), runs[0])
 
     def judge_run(self, model: Model, steps: int, closely: bool) -> None:
         """One run's steps, and then its start. Its noise is bounded only if judged `closely`."""
@@ -111,34 +120,33 @@ class Replay:
         if not expect_finite(trial, path):
             return
         if self.rule != ANCESTRAL:
-            self._expect_near(path, replay(path, STEPS[self.rule], trial.traits.data_range))
+            self._expect_near(path, list(replay(path, STEPS[self.rule], trial.traits.data_range)))
         elif self._expect_falling(path):
-            self._expect_near(path, chain(mean_distances(trial, path, seed), [noisy_ending(path)]))
+            self._expect_near(path, [*mean_distances(trial, path, seed), noisy_ending(path)])
             if closely and not trial.failed:
                 noise.expect_noise(trial, model, steps)
             else:
                 noise.follow_up(trial, path)
         if not trial.failed:
-            self.followed[model, steps] = path
+            self.followed[model, steps] = replace(path)  # without its cached predictions
             schedule.expect_start(trial, path)
             schedule.expect_top(trial, path)
 
-    def _expect_near(self, path: Path, distances: Iterable[Distance]) -> None:
+    def _expect_near(self, path: Path, distances: list[Distance]) -> None:
         key = f"the distance from {self.scheme}"
         if path.single:
             key += " in single precision"
-        worst = 0.0
-        for index, value in distances:
-            if not value <= path.precision:
-                wording = (
-                    f"leaves {self.scheme} in {path.place(index)}: on {path.model.name} the state "
-                    "is off by {measured} of its size, but should be by {expected}"
-                )
-                key += f" after {path.place(index)}"
-                self.trial.expect(at_most(key, value, path.precision).saying(wording))
-                return
-            worst = max(worst, value)
-        self.trial.expect(at_most(key, worst, path.precision))
+        first = next((step for step, value in distances if not value <= path.precision), None)
+        seen = [value for _, value in distances]
+        if first is None:
+            self.trial.expect(at_most(key, seen or 0.0, path.precision))
+            return
+        wording = (
+            f"leaves {self.scheme} in {path.place(first)}: on {path.model.name} the state gets "
+            "{measured} of its size away from the rule's, but should get {expected}"
+        )
+        key += f" from {path.place(first)}, on"
+        self.trial.expect(at_most(key, seen, path.precision).saying(wording))
 
     def _expect_falling(self, path: Path) -> bool:
         for index, (now, then) in enumerate(pairwise(path.levels)):
