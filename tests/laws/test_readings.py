@@ -12,8 +12,7 @@ import samplerspec
 from samplerspec import Sampler
 from samplerspec_reference import baoab, euler_maruyama, hmc, mala, random_walk
 from samplerspec_reference.faults import FAULTS
-from zoo import CORRECT
-from zoo.correct import misleading
+from zoo import misleading
 
 FAULT = {fault.faulty.name: fault for fault in FAULTS}
 SLIGHT = [name for name in FAULT if "slightly" in name and name.startswith("declared")]
@@ -59,13 +58,9 @@ def test_a_declared_scheme_fails_from_the_resolution_on(sampler, exponent, sign,
     assert law(heated(sampler, sign * 1e-5), "scheme", seed).verdict == "pass"
 
 
-@pytest.mark.parametrize(
-    "sampler",
-    [*(heated(s, 0, scheme=None) for s in READABLE), misleading.mirrored_nuts],
-    ids=lambda sampler: sampler.name,
-)
+@pytest.mark.parametrize("sampler", READABLE, ids=lambda sampler: sampler.name)
 def test_a_reading_gives_one_chain_an_exact_bound(sampler):
-    result = law(one_chain(sampler), "temperature")
+    result = law(one_chain(heated(sampler, 0, scheme=None)), "temperature")
     assert result.verdict == "pass"
     assert result.bound < 1e-4
     assert "read off exactly" in result.message
@@ -92,20 +87,27 @@ def test_an_error_too_small_to_confirm_is_shown_and_does_not_fail(sampler):
     assert "declaring scheme=" in result.message
 
 
+def test_a_floor_on_rare_acceptances_gets_no_exact_bound():
+    result = law(FAULT["walk_fat_tails"].faulty, "temperature")
+    assert "out of balance" in result.message
+
+
 def test_an_adapter_that_cannot_be_steered_is_sampled_and_told_why():
     result = law(misleading.threaded_noise, "scheme")
     assert result.verdict == "pass"
     assert "sampled, since" in result.message
 
 
-MISLEADING = [
-    s for s in CORRECT if s.__module__ == misleading.__name__ and s.traits.scheme == "mala"
-]
+MISLEADING = [value for value in vars(misleading).values() if isinstance(value, Sampler)]
 
 
 @pytest.mark.parametrize("sampler", MISLEADING, ids=lambda sampler: sampler.name)
-def test_a_misleading_sampler_is_not_accused_at_other_seeds(sampler):
-    assert "fail" not in {law(sampler, "scheme", seed).verdict for seed in range(1, 4)}
+def test_a_misleading_sampler_is_not_accused(sampler):
+    few = Sampler(sampler.function, sampler.kind, replace(sampler.traits, max_dim=16))
+    report = samplerspec.check(few, select="(scheme or temperature) and not claim")
+    assert report.ok, report
+    if sampler.traits.scheme == "mala":
+        assert {law(few, "scheme", seed).verdict for seed in range(1, 6)} == {"pass"}
 
 
 def test_a_fault_that_begins_at_the_second_step_gets_no_exact_bound():
@@ -124,3 +126,17 @@ def test_a_fault_that_begins_at_the_second_step_gets_no_exact_bound():
     assert "not one step repeated" in law(stale_gradient, "temperature").message
     result = law(stale_gradient, "invariance")
     assert (result.verdict, result.cause) == ("fail", "state-leaks")
+
+
+@pytest.mark.parametrize("sampler", [random_walk, baoab], ids=lambda sampler: sampler.name)
+@pytest.mark.parametrize("when", ["late", "in many dimensions"])
+def test_a_fault_that_one_small_step_does_not_show_gets_no_exact_bound(sampler, when):
+    hot = heated(sampler, 0.002)
+
+    @wraps(sampler.function)
+    def confined(target, *states, **given):
+        faulty = given["steps"] > 30 if when == "late" else target.dim > 30
+        return (hot if faulty else sampler)(target, *states, **given)
+
+    result = law(one_chain(Sampler(confined, sampler.kind, sampler.traits)), "temperature")
+    assert result.verdict == "fail" or result.bound > 0.002

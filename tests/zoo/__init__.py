@@ -3,12 +3,12 @@
 from samplerspec import Sampler
 from zoo.correct import (
     diffusion,
+    diffusion_rules,
     driver,
     ensemble,
     flow,
     integrator,
     mcmc,
-    misleading,
     momentum,
     nuts,
     overdamped,
@@ -18,8 +18,8 @@ from zoo.correct import (
 )
 
 _MODULES = (
-    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble, misleading),
-    *(thermostat, momentum, diffusion, flow, driver, posterior),
+    *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
+    *(thermostat, momentum, diffusion, diffusion_rules, flow, driver, posterior),
 )
 
 CORRECT = [

@@ -6,7 +6,8 @@ from functools import lru_cache
 from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import message
 from samplerspec.contract.sampler import Sampler
-from samplerspec.measure.denoising.paths import Path, Unreadable
+from samplerspec.measure.denoising.paths import Path
+from samplerspec.measure.denoising.recording import Unreadable
 from samplerspec.measure.denoising.rules import Replay
 from samplerspec.measure.denoising.single_point import expect_single_point
 from samplerspec.theory.denoising import ANCESTRAL, STEPS
@@ -22,12 +23,18 @@ class Recognised:
     fine: Path
     coarse: Path
 
+    def __str__(self) -> str:
+        return f"it follows {self.scheme}"
+
 
 @dataclass(frozen=True)
 class Unrecognised:
     """Why the sampler is not known to follow a rule."""
 
     why: str
+
+    def __str__(self) -> str:
+        return self.why
 
 
 def recognise(trial: Trial) -> Recognised | Unrecognised:
@@ -48,7 +55,7 @@ def _recognise(sampler: Sampler, profile: str) -> Recognised | Unrecognised:
         except Unreadable as reason:
             return Unrecognised(str(reason))
         if trial.ledger.verdict == "pass":
-            return Recognised(scheme, *replay.fine_and_coarse())
+            return Recognised(scheme, replay.finest, replay.coarser(replay.finest))
         tried.append(replay)
     nearest = max(tried, key=lambda replay: len(replay.followed))
     if declared:
@@ -56,6 +63,6 @@ def _recognise(sampler: Sampler, profile: str) -> Recognised | Unrecognised:
     if not nearest.followed:
         return Unrecognised(f"it follows none of the rules {', '.join(RULES)}")
     return Unrecognised(
-        f"it takes the steps of {nearest.scheme}, but not throughout "
+        f"it takes the steps of {nearest.scheme} only in part "
         f"({message(nearest.trial.ledger)}), which scheme={nearest.scheme!r} would judge"
     )

@@ -9,13 +9,14 @@ import numpy as np
 from samplerspec.arrays import Array
 from samplerspec.measure.denoising.fits import fit, rms
 from samplerspec.measure.denoising.paths import Path
-from samplerspec.theory.denoising import Level, Point, Step, ancestral_mean, heun
+from samplerspec.theory.denoising import Level, Point, Step, ancestral_mean, heun, multistep
 
 LAST_LEVEL = 0.05
 """The noise that a schedule may leave in."""
 
 _NEGLIGIBLE = 0.1  # of the precision: after a step with more rounding, the replay starts afresh
 _CHANCE = 7  # standard errors, which the noise left in a correct run does not reach
+_FEWEST_FOR_SPREAD = 256  # numbers, from which their own spread is a safe measure of that
 
 
 class Distance(NamedTuple):
@@ -48,10 +49,14 @@ def replay(path: Path, step: Step, data_range: tuple[float, float] | None) -> It
         guesses = [step(denoise, memory, now, then) for memory in memories]
         if not kept.any():
             return
-        pairs = list(product(guesses, path.visits[index + 1]))
+        # Heun's rule shows the model its first guess at a level, and then the state.
+        states = path.visits[index + 1][-1:] if step is heun else path.visits[index + 1]
+        pairs = list(product(guesses, states))
         gaps = [abs(guess - state)[kept].max() for guess, state in pairs]
         guess, shown = pairs[np.argmin(gaps)]
         rounding = path.rounding(index, corrected=step is heun)
+        if step is multistep and before and now.level.alpha:  # it reuses a rounded prediction
+            rounding += path.rounding(index - 1) * then.alpha / now.level.alpha
         yield _distance(path, index, min(gaps) - rounding)
         blurred = rounding > _NEGLIGIBLE * path.precision * path.size(index)
         before, now = now, denoise(shown if blurred else guess, then)
@@ -65,7 +70,7 @@ def replay(path: Path, step: Step, data_range: tuple[float, float] | None) -> It
 def residuals(path: Path) -> Array:
     """For each step but the last, the state less the ancestral rule's mean."""
     found = [
-        path.visits[index + 1][0] - ancestral_mean(path.point(index), then)
+        path.visits[index + 1][0] - ancestral_mean(path.points[index], then)
         for index, then in enumerate(path.levels[1:])
     ]
     return np.reshape(found, (-1, *path.z.shape))
@@ -76,17 +81,32 @@ def replay_pair(one: Path, other: Path) -> Iterator[Distance]:
     for index, difference in enumerate(residuals(one) - residuals(other)):
         rounding = one.rounding(index) + other.rounding(index)
         yield _distance(one, index, abs(difference).max() - rounding)
-    a, b = one.point(-1), other.point(-1)
-    yield _last_distance(
-        one, fit(one.end - other.end, a.clean - b.clean, a.epsilon - b.epsilon).miss
-    )
+    last, twin = one.points[-1], other.points[-1]
+    step = fit(one.end - other.end, last.clean - twin.clean, last.epsilon - twin.epsilon)
+    yield _last_distance(one, step.miss)
+    # On Gaussian data the two differences are parallel, so their weights mean nothing.
+    if len(one.model.means) > 1 and one.z.size >= _FEWEST_FOR_SPREAD and _ends_in_noise(one):
+        yield _last_distance(one, _from_its_last_level(last, one.end, *step.weights))
+
+
+def _from_its_last_level(last: Point, end: Array, alpha: float, carried: float) -> float:
+    """The noise that is left tells the last level, and so how far alpha may be from 1."""
+    fresh = end - alpha * last.clean - carried * last.epsilon
+    sigma = np.hypot(carried, fresh.std()) * (1 + _CHANCE / np.sqrt(2 * fresh.size))
+    scaled = abs(alpha - np.clip(alpha, 1 - sigma, 1)) * rms(last.clean)
+    shifted = abs(fresh.mean()) - _CHANCE * fresh.std() / np.sqrt(fresh.size)
+    return float(max(scaled, shifted))
+
+
+def _ends_in_noise(path: Path) -> bool:
+    last = path.points[-1]
+    return _last_distance(path, fit(path.end, last.clean, last.epsilon).miss).value > path.precision
 
 
 def noisy_ending(path: Path) -> Distance:
     """The last step of the ancestral rule, which adds noise unless it ends at level 0."""
-    last = path.point(-1)
-    noise = fit(path.end, last.clean, last.epsilon).miss
-    if _last_distance(path, noise).value <= path.precision:
+    last = path.points[-1]
+    if not _ends_in_noise(path):
         return _last_distance(path, _from_an_ending(last, path.end))
     level = min(LAST_LEVEL, last.level.noise)
     alpha = np.clip(fit(path.end, last.clean).weights[0], 1 - level, 1)

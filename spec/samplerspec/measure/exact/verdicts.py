@@ -13,6 +13,8 @@ from samplerspec.measure.steering.steered import resolution
 SHARPEST = 5
 """How many times tighter than its tolerance an aimed test may be made."""
 
+_GROSS = 0.2  # an error that the sampled figure tells well enough
+
 
 def threshold(trial: Trial) -> float:
     """The largest error that a reading lets pass: half of what it must be sure to see."""
@@ -50,9 +52,11 @@ def aimed(trial: Trial, error: float, finding: str) -> Iterator[None]:
     finally:
         trial.tolerance, trial.cost = usual, cost
         found = f"steering its draws shows {finding} by {percent(error)}"
-        mend = "see the law `scheme`" if trial.traits.scheme else _declare(trial)
-        unconfirmed = f"{found}, which sampling did not confirm; {mend}"
-        trial.notes.append(found if trial.failed else unconfirmed)
+        if not trial.failed:
+            mend = "see the law `scheme`" if trial.traits.scheme else _declare(trial)
+            trial.notes.append(f"{found}, which sampling did not confirm; {mend}")
+        elif error < _GROSS:
+            trial.notes.append(found)
 
 
 def _declare(trial: Trial) -> str:
