@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from samplerspec.api import check, parametrize_with_checks
     from samplerspec.contract.sampler import Sampler, sampler
     from samplerspec.errors import UsageError
+    from samplerspec.targets.bayesian import Model
 
-__all__ = ["Sampler", "UsageError", "check", "parametrize_with_checks", "sampler"]
+__all__ = ["Model", "Sampler", "UsageError", "check", "parametrize_with_checks", "sampler"]
 
 _HOMES = {
+    "Model": "targets.bayesian",
     "Sampler": "contract.sampler",
     "UsageError": "errors",
     "check": "api",

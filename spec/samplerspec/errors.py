@@ -13,6 +13,13 @@ class AdapterRaised(AdapterError):
     """An adapter raised on purpose, which on a hostile target or step counts as a refusal."""
 
 
+class ModelError(AdapterError):
+    """A user's model broke its contract, so that no sampler can be judged on it."""
+
+    def __init__(self, event: str) -> None:
+        super().__init__(f"the model is at fault, not the sampler: {event}")
+
+
 class NotApplicable(Exception):
     """A check does not apply to a sampler. The message is the reason."""
 

@@ -52,6 +52,8 @@ def altered(sampler, change):
     @wraps(sampler.function)
     def function(*args, **kwargs):
         ends = sampler(*args, **kwargs)
+        if isinstance(ends, dict):
+            return {name: change(end) for name, end in ends.items()}
         return tuple(map(change, ends)) if isinstance(ends, tuple) else change(ends)
 
     return Sampler(function, sampler.kind, sampler.traits)

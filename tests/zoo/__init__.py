@@ -12,6 +12,7 @@ from zoo.correct import (
     momentum,
     nuts,
     overdamped,
+    posterior,
     thermostat,
     underdamped,
 )
@@ -19,6 +20,7 @@ from zoo.correct import (
 _MODULES = (
     *(integrator, overdamped, underdamped, mcmc, nuts, ensemble, misleading),
     *(thermostat, momentum, diffusion, flow, driver),
+    posterior,
 )
 
 CORRECT = [

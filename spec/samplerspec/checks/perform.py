@@ -81,6 +81,7 @@ def perform(
         measurements=[tally.measurement() for tally in tallies],
         figures=trial.figures,
         bound=trial.ledger.bound if verdict == "pass" else None,
+        bias=trial.bias if verdict == "pass" else None,
         headline=check.headline,
         refusals=trial.refusals,
     )

@@ -65,6 +65,7 @@ class Result:
     explanation: str | None = None  # the cause in words
     expected_failure: str | None = None  # the reason of the entry that covers it
     replay: str | None = None  # the command that runs this check again
+    bias: float | None = None  # the widest that a pass leaves open in a model's parameter, in sd
 
     @property
     def id(self) -> str:

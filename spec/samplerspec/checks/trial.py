@@ -76,6 +76,7 @@ class Trial:
         self.looks_single = True  # until the adapter returns a number that float32 cannot hold
         self.notes: list[str] = []
         self.figures: list[Figure] = []
+        self.bias: float | None = None  # what a pass leaves open, in posterior standard deviations
 
     @property
     def sampler(self) -> Sampler:
@@ -115,13 +116,16 @@ class Trial:
             given["seed"] = self.seed(chains)
         if "steps" in given:
             given["steps"] = self.steps(given["steps"])
-        work = int(chains * given.get("steps", given.get("draws", 1)))
-        if self.chain_steps + work > self._most_chain_steps and not self.failed:
-            raise WorkSpent
-        self.chain_steps += work
+        self.spend(int(chains * given.get("steps", given.get("draws", 1))))
         ends = call(self.sampler, target, list(states), _DEFAULTS | given)
         self.looks_single &= np.array_equal(ends[0], ends[0].astype(np.float32))
         return ends[0] if len(ends) == 1 else tuple(ends)
+
+    def spend(self, work: int) -> None:
+        """Count the chain-steps of a call that is about to be made."""
+        if self.chain_steps + work > self._most_chain_steps and not self.failed:
+            raise WorkSpent
+        self.chain_steps += work
 
     def expect(self, *observations: Observation) -> None:
         """Record what needs no further sampling."""

@@ -60,12 +60,7 @@ def _invoke(
 ) -> list[Array]:
     fresh = [np.array(state, dtype=float, order="C") for state in states]
     copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
-    try:
-        returned = sampler.function(target, *fresh, **arguments | copies)
-    except _BUGS as error:
-        raise AdapterError(_describe(sampler, error)) from error
-    except Exception as error:
-        raise AdapterRaised(_describe(sampler, error)) from error
+    returned = guarded(sampler, target, *fresh, **arguments | copies)
 
     shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))
     shapes |= sampler.kind.extra(target, states, arguments)
@@ -75,6 +70,16 @@ def _invoke(
             f"returned {type(returned).__name__}, but should return the pair {', '.join(shapes)}"
         )
     return [_array(part, *wanted) for part, wanted in zip(parts, shapes.items(), strict=True)]
+
+
+def guarded(sampler: Sampler, *positional: Any, **keywords: Any) -> Any:
+    """What the adapter returns. Whatever it raises becomes a bug or a refusal."""
+    try:
+        return sampler.function(*positional, **keywords)
+    except _BUGS as error:
+        raise AdapterError(_describe(sampler, error)) from error
+    except Exception as error:
+        raise AdapterRaised(_describe(sampler, error)) from error
 
 
 def _array(value: Any, name: str, shape: tuple[int, ...]) -> Array:

@@ -42,11 +42,12 @@ class Kind:
     name: str
     states: tuple[str, ...]
     required: tuple[str, ...]
-    gentle: Callable[[Any, int], GentleCall]
+    gentle: Callable[[Any, int], GentleCall] | None  # None if its module has its own `contract`
     optional: tuple[str, ...] = ()
     subject: str = "target"
     extra: Callable[[Any, list[Array], dict[str, Any]], Shapes] = lambda *_: {}
     traits: tuple[str, ...] = ()  # beyond those of every kind
+    required_traits: tuple[str, ...] = ()
     schemes: tuple[str, ...] = ()
     headline: str | None = None  # the law whose bound speaks for a sampler
     slow: bool = False  # whether its chains are dear even in a batch

@@ -56,7 +56,13 @@ def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]
         flow         field, x, *, time, [steps, seed]
         driver       target, *, chains, draws, seed
 
-    It returns its states. A flow adds the change in log density, and a driver returns its draws.
+    Two more kinds take `model=samplerspec.Model(...)`, and return its parameters by name:
+
+        posterior-kernel  theta, data, *, steps, seed
+        posterior-fit     data, *, draws, seed
+
+    Any other returns its states. A flow adds the change in log density, and a driver returns
+    its draws.
 
     Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`), or say
     how to call it: `batched=False` for one chain a call, `group_size` for an ensemble, `dims`,

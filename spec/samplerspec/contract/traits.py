@@ -8,6 +8,7 @@ from typing import Any
 
 from samplerspec.contract.kinds import Kind
 from samplerspec.errors import UsageError
+from samplerspec.targets.bayesian import Model
 
 COMMON_TRAITS = ("name", "batched", "dims", "max_dim", "dtype")
 
@@ -32,6 +33,8 @@ class Traits:
     max_steps: int = 250
     start_snr: float = 0.07
     data_range: tuple[float, float] | None = None
+    model: Model | None = None
+    max_fits: int | None = None
     dtype: str = "float64"
     min_dim: int = 1
     bounds: bool = False
@@ -72,6 +75,8 @@ _RULES: dict[str, _Rule] = {
     "reversible": _one_of(True, False),
     "gradient_noise": _one_of(True, False),
     "batched": _one_of(True, False),
+    "model": (lambda model: isinstance(model, Model), "a samplerspec.Model"),
+    "max_fits": _whole(1),
     "group_size": _whole(2),
     "mass": _one_of("scalar", "diagonal", "dense"),
     "dims": (lambda dims: bool(dims) and all(map(_whole(1)[0], dims)), "positive integers"),
@@ -103,6 +108,9 @@ def read_traits(kind: Kind, declared: Mapping[str, Any]) -> Traits:
         valid, wanted = _RULES[trait]
         if not valid(value):
             raise UsageError(f"the trait {trait} is {value!r}, but should be {wanted}")
+    for trait in kind.required_traits:
+        if trait not in declared:
+            raise UsageError(f"the kind {kind.name!r} needs {trait}=, which is {_RULES[trait][1]}")
     traits = Traits(**declared)
     if traits.scheme in (None, *kind.schemes) or set(traits.scheme or "") in kind.splittings:
         return traits

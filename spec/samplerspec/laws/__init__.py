@@ -20,10 +20,11 @@ def laws_of(kind: str) -> tuple[Check, ...]:
     headline, own_diagnosis = module.KIND.headline, getattr(module, "diagnose", lambda trial: None)
 
     def diagnose(trial: Trial) -> str | None:
-        return diagnose_calls(trial) or own_diagnosis(trial)
+        wiring = diagnose_calls(trial) if module.KIND.gentle else None
+        return wiring or own_diagnosis(trial)
 
     laws = (
         Check(f"{kind}.{law.name}", kind, law, law.needs, diagnose, law.cause, law.name == headline)
         for law in module.LAWS
     )
-    return (Check(f"{kind}.contract", kind, contract), *laws)
+    return (Check(f"{kind}.contract", kind, getattr(module, "contract", contract)), *laws)

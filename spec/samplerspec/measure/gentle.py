@@ -20,6 +20,7 @@ class Gentle:
     """Draws starts for the call, and makes it."""
 
     def __init__(self, trial: Trial, dim: int = 3) -> None:
+        assert trial.sampler.kind.gentle, "this kind is never given one of the suite's targets"
         self.trial, self.call = trial, trial.sampler.kind.gentle(trial.traits, trial.dim(dim))
 
     def draw(self, groups: int) -> list[Array]:

@@ -25,12 +25,17 @@ _COLUMNS = (
 
 
 class Bound(NamedTuple):
-    """The relative error that a passing result leaves open. As text it reads "±4%"."""
+    """The relative error that a passing result leaves open. As text it reads "±4%".
+
+    On a user's model it is a bias, and reads "±0.04 sd".
+    """
 
     fraction: float
     result: Result
 
     def __str__(self) -> str:
+        if self.result.bias is not None:
+            return f"±{self.fraction:.2g} sd"
         return words.bound(self.fraction)
 
 
@@ -96,7 +101,8 @@ class Line:
     def bounds(self) -> list[Bound]:
         """Those of its passes."""
         passes = (result for result in self.results if result.verdict == "pass")
-        return [Bound(result.bound, result) for result in passes if result.bound is not None]
+        reached = ((result.bias or result.bound, result) for result in passes)
+        return [Bound(fraction, result) for fraction, result in reached if fraction is not None]
 
     @property
     def headline(self) -> Bound | None:

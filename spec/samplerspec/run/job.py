@@ -49,7 +49,7 @@ def describe(sampler: Sampler, address: str | None) -> SamplerInfo:
     """What a report says of a sampler, with its checks and why any of them will be skipped."""
     place = address and split(address)[0]
     declared = {
-        trait: np.asarray(value).tolist()  # as the JSON holds it
+        trait: np.asarray(getattr(value, "name", value)).tolist()  # as the JSON holds it
         for trait, value in vars(sampler.traits).items()
         if trait != "name" and value != getattr(Traits, trait)
     }
