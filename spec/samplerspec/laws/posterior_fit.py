@@ -70,7 +70,7 @@ def independent_draws(trial: Trial, data_sets: int) -> None:
     def moves() -> Array:
         return np.diff(runs.elements(runs.fit(data, DRAWS), leading=2), axis=1)
 
-    expect_own_noise(trial, moves)
+    expect_own_noise(trial, [moves])
 
 
 @law(draws=DRAWS, kept=KEPT, tolerance=Tolerance(ByCost(10, 5), most=0.5), widest=0.5)
@@ -113,6 +113,8 @@ def calibration(trial: Trial, draws: int, kept: int, tolerance: float, widest: f
 
 
 def diagnose(trial: Trial) -> str | None:
+    if trial.breaks(independent_draws):
+        return trial.cause
     runs = Runs(trial)
     return ignored_data(runs, lambda theta, data, seed: runs.fit(data, DRAWS, seed))
 

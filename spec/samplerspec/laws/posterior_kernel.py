@@ -5,6 +5,7 @@ chain starts in equilibrium. The idea is Geweke's, and the exact starts are Gand
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from math import sqrt
 
@@ -21,8 +22,9 @@ from samplerspec.laws.diagnosis.posterior import ignored_data
 from samplerspec.laws.shared.posterior import FEW_ROWS, expect_answer, expect_own_noise, state_bias
 from samplerspec.measure.posterior import forgetting
 from samplerspec.measure.posterior.comparison import Comparison, Terms
+from samplerspec.measure.posterior.paths import HOPS, ranked_paths
 from samplerspec.measure.posterior.quantities import Quantities
-from samplerspec.measure.posterior.ranks import SHIFT_SLOPE, ranks, slope_with_ties
+from samplerspec.measure.posterior.ranks import SHIFT_SLOPE, slope_with_ties
 from samplerspec.measure.posterior.runs import Runs
 from samplerspec.targets.batches import stack, take
 
@@ -45,6 +47,8 @@ _CHAINS = 100  # over the tolerance squared: what deciding the bias of every ele
 _PATIENCE = 12  # times that, for following up an error that is smaller than the tolerance
 _FIRST = ByCost(512, 128)  # chains
 _BATCH_DIM = 32  # as a chain's size, it keeps batches between 512 and 2,048 chains
+_CONTROLS = 8  # fresh simulations for each chain
+_EARLY = 4096  # chain-steps, after which those would cost more time than they save
 _FEW_STEPS = 8
 _MOST_NAMED = 5  # frozen elements
 
@@ -61,39 +65,58 @@ def contract(trial: Trial) -> None:
     expect_answer(runs, runs.advance(*runs.draw(FEW_ROWS), steps=2))
 
 
-@law(cause="parameter-frozen", chains=ByCost(64, 32), longest=1024)
-def moves(trial: Trial, chains: int, longest: int) -> None:
+@law(chains=ByCost(64, 32), longest=1024, sweeps=128)
+def moves(trial: Trial, chains: int, longest: int, sweeps: int) -> None:
     """Every element of every parameter changes.
 
     Why: a kernel that leaves a parameter alone keeps every law.
-    Targets: the adapter's model, with {chains} chains of up to {longest:,} steps.
+    Targets: the adapter's model, with {chains} chains of up to {longest:,} steps, or {sweeps} for
+    each element if that is more, since a step may update only one.
     Tolerance: one move in any chain is enough. What never varies in the prior need not move.
     """
     runs = Runs(trial)
     frozen, steps = np.ones(len(runs.labels), bool), 1
-    while frozen.any() and steps <= longest:
+    while frozen.any() and steps <= max(longest, sweeps * len(frozen)):
         theta, data = runs.draw(chains)
         end = runs.advance(theta, data, steps)
         frozen &= np.all(runs.elements(end) == runs.elements(theta), axis=0)
         steps *= 4
     key = "the count of parameters that never move"
     if frozen.any():
+        trial.cause = "parameter-frozen"
         key += f" ({', '.join(np.array(runs.labels)[frozen][:_MOST_NAMED])})"
     trial.expect(at_most(key, frozen.sum(), 0))
 
 
-@law(chains=64, steps=_FEW_STEPS)
-def independent_noise(trial: Trial, chains: int, steps: int) -> None:
+@law(chains=32, longest=_FEW_STEPS**2)
+def independent_noise(trial: Trial, chains: int, longest: int) -> None:
     """Each seed, and each chain of a call, has noise of its own.
 
     Why: the other laws take chains for independent.
-    Targets: the adapter's model, with {chains} chains of {steps} steps that start in pairs.
+    Targets: the adapter's model, with {chains} chains that start in pairs, over up to {longest}
+    steps.
     Tolerance: neither two seeds nor the pairs may agree throughout.
     """
     runs = Runs(trial)
     theta, data = (take(part, np.arange(chains) // 2) for part in runs.draw(chains // 2))
-    start = runs.elements(theta)
-    expect_own_noise(trial, lambda: runs.elements(runs.advance(theta, data, steps)) - start)
+
+    def moved(steps: int) -> Array:
+        return np.asarray(runs.elements(runs.advance(theta, data, steps)) - runs.elements(theta))
+
+    expect_own_noise(trial, (partial(moved, steps) for steps in (1, _FEW_STEPS, longest)))
+
+
+def _with_fresh_controls(runs: Runs, quantities: Quantities, starts: Array) -> Array:
+    """The starts' scores, with fresh simulations' for each parameter relative to the others.
+
+    A Gibbs step draws those anew, so its start is no better a control than any other draw, and
+    several of them nearly halve the variance.
+    """
+    theta, data = runs.draw(len(starts) * _CONTROLS)
+    fresh = quantities.scores(quantities.of(stack([theta], axis=1), data))
+    exact, columns = np.repeat(starts, _CONTROLS, axis=1), quantities.conditionals
+    exact[..., columns] = fresh.reshape(exact.shape)[..., columns]
+    return exact
 
 
 @law(few=_FEW_STEPS, tolerance=Tolerance(5, most=0.5))
@@ -114,7 +137,10 @@ def invariance(trial: Trial, few: int, tolerance: float) -> None:
         path = stack([theta, runs.advance(theta, data, steps)], axis=1)
         if not trial.failed:
             scores = quantities.scores(quantities.of(path, data))
-            yield from comparison.observe(scores[:, :1], scores[:, 1:], data)
+            exact, drawn = scores[:, :1], scores[:, 1:]
+            if trial.chain_steps <= _EARLY:
+                exact = _with_fresh_controls(runs, quantities, exact)
+            yield from comparison.observe(exact, drawn, data)
 
     for steps, where in ((1, " after one step"), (few, f" after {few} steps")):
         comparison = Comparison(
@@ -128,7 +154,7 @@ def invariance(trial: Trial, few: int, tolerance: float) -> None:
 
 
 @law(
-    hops=5,
+    hops=HOPS,
     pilots=ByCost(128, 64),
     longest=ByCost(4096, 1024),
     tolerance=Tolerance(5, most=0.5),
@@ -142,45 +168,41 @@ def bias(
 
     Why: a few steps show little of a slow kernel's error, and the prior's scale hides the error of
     a narrow posterior. A chain in equilibrium looks alike from any time, reversible or not, so its
-    start must rank among the states that follow as the next state does among its own.
+    start must rank among the states that follow as a later state does among its own.
     Targets: the adapter's model, over {hops} hops. A pilot of {pilots} chains, with hops of up to
     {longest} steps, picks a hop in which each parameter forgets {forgetting.LEAST_SHARE:.0%} or
     more of its start. The bias that is seen is divided by that share.
-    Tolerance: {tolerance} of a posterior standard deviation. To keep the work level it widens, up to
-    {widest}, once a hop's steps over the square of that share exceed {brisk}.
+    Tolerance: {tolerance} of a posterior standard deviation. To keep the work level it widens,
+    up to {widest}, once a hop's steps over the square of that share exceed {brisk}.
     """
     runs = Runs(trial)
     quantities = Quantities(runs)
     hop = forgetting.find_forgetting(runs, pilots, longest)
     tolerance = max(tolerance, min(tolerance * sqrt(hop.cost / brisk), widest))
 
-    def experiment(comparison: Comparison, chains: int) -> Iterator[Observation]:
-        theta, data = runs.draw(chains)
-        path = [theta]
-        for _ in range(hops):
-            path.append(runs.advance(path[-1], data, hop.steps))
-        if not trial.failed:
-            x = quantities.of(stack(path, axis=1), data)
-            exact, drawn = ranks(x[:, :1], x[:, 1:-1]), ranks(x[:, 1:2], x[:, 2:])
-            yield from comparison.observe(exact, drawn, data)
+    def experiment(comparison: Comparison, twice: bool, chains: int) -> Iterator[Observation]:
+        if ranked := ranked_paths(runs, quantities, hop.steps, chains, twice):
+            yield from comparison.observe(*ranked)
 
-    def judge(shown: Array, centred: bool) -> Comparison:
-        slopes = shown * slope_with_ties(hop.untied)
-        terms = Terms("posterior sd", slopes, tolerance, widths_required=False, centred=centred)
-        return Comparison(trial, quantities, terms)
-
+    # A bias shows in a start's rank by the share that a hop forgets, or by more.
+    slopes = hop.shares * slope_with_ties(hop.untied)
+    terms = Terms("posterior sd", slopes, tolerance, widths_required=False, centred=True)
     budget = Budget(_FIRST, _PATIENCE * _CHAINS / (tolerance * hop.shares.min()) ** 2)
     # A start ranks in the middle of what follows it, unless the kernel is wrong or irreversible.
-    comparison = judge(hop.shares, centred=True)
-    if not trial.shortcut(trial.repeat(partial(experiment, comparison), _BATCH_DIM, budget)):
-        comparison = judge(hop.shares**2, centred=False)
-        trial.measure(partial(experiment, comparison), _BATCH_DIM, budget)
+    comparison = Comparison(trial, quantities, terms)
+    if not trial.shortcut(trial.repeat(partial(experiment, comparison, False), _BATCH_DIM, budget)):
+        moved = 1 - (1 - hop.shares) ** hops  # what the second start has forgotten
+        terms = replace(terms, slopes=slopes * moved, centred=False)
+        comparison = Comparison(trial, quantities, terms)
+        trial.measure(partial(experiment, comparison, True), _BATCH_DIM, budget)
     comparison.conclude()
     how = f", extrapolated from {hop.steps}-step hops that forget {hop.shares.min():.0%} or more"
     state_bias(trial, comparison, how)
 
 
 def diagnose(trial: Trial) -> str | None:
+    if trial.breaks(independent_noise):
+        return trial.cause
     runs = Runs(trial)
     return ignored_data(runs, lambda theta, data, seed: runs.advance(theta, data, _FEW_STEPS, seed))
 

@@ -108,8 +108,8 @@ def _batched(one: Callable[..., Any]) -> Callable[..., Any]:
 
     def batch(*arguments: Any) -> Any:
         size = len(jax.tree.leaves(arguments)[0])
-        with jax.enable_x64(True):
-            chunks = [chunk(arguments, row + np.arange(_CHUNK)) for row in range(0, size, _CHUNK)]
+        # In the user's own precision: JAX would cache the model's constants in any other.
+        chunks = [chunk(arguments, row + np.arange(_CHUNK)) for row in range(0, size, _CHUNK)]
         return jax.tree.map(lambda *parts: np.concatenate(parts)[:size], *chunks)
 
     return batch

@@ -77,3 +77,19 @@ def lazy_switches(theta, data, *, steps, seed):
 def switches_as_floats(data, *, draws, seed):
     on = np.random.default_rng(seed).random((draws, 2)) < _chance_on(data)
     return {"unit": np.ones(draws), "on": on.astype(float)}
+
+
+ridge = Model(
+    lambda rng, n: {"a": rng.standard_normal(n), "b": rng.standard_normal(n)},
+    lambda rng, theta: rng.normal(theta["a"] + theta["b"]),
+)
+
+
+@sampler("posterior-kernel", model=ridge)
+def shared_scan(theta, y, *, steps, seed):
+    """All chains of a call update the same parameter, which is chosen at random, in place."""
+    rng = np.random.default_rng(seed)
+    for _ in range(steps):
+        chosen, other = rng.permutation(["a", "b"])
+        theta[chosen][:] = rng.normal((y - theta[other]) / 2, 0.5**0.5)
+    return theta

@@ -34,7 +34,7 @@ def _informative_parts(runs: Runs) -> Iterator[tuple[str, tuple[slice | int, ...
     parameters = _scores(runs.elements(theta))
     for name, array in data.items():
         for end in (0, -1):
-            entries = (slice(None), *[end] * (array.ndim - 1))
+            entries: tuple[slice | int, ...] = (slice(None), *(end for _ in array.shape[1:]))
             correlations = parameters.T @ _scores(flat({name: array[entries]})) / len(array)
             if np.nanmax(np.abs(correlations)) > _RELEVANT:
                 yield name, entries

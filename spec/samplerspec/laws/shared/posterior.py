@@ -1,6 +1,6 @@
 """What the kinds on a user's model have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -46,15 +46,18 @@ def expect_answer(runs: Runs, returned: Batch) -> None:
         )
 
 
-def expect_own_noise(trial: Trial, moves: Callable[[], Array]) -> None:
-    """`moves` takes a new seed, and gives a row for each of some data sets that come in twins."""
-    first, second = moves(), moves()
-    if np.count_nonzero(first) < _LEAST_MOVES:
-        trial.notes.append("too little moved to tell")
-        first = second = np.zeros_like(first)
-    moved = bool(first.any())
-    seeds = moved and np.array_equal(first, second)
-    twins = moved and np.array_equal(first[::2], first[1::2])
+def expect_own_noise(trial: Trial, ever_longer: Iterable[Callable[[], Array]]) -> None:
+    """Each run takes a new seed, and gives the moves on data sets that come in twins.
+
+    Integers may agree by chance in one run, so a repeat counts only if no longer run breaks it.
+    """
+    seeds = twins = False
+    for moves in ever_longer:
+        first, second = moves(), moves()
+        if np.count_nonzero(first) >= _LEAST_MOVES:
+            seeds, twins = np.array_equal(first, second), np.array_equal(first[::2], first[1::2])
+            if not (seeds or twins):
+                break
     if seeds or twins:
         trial.cause = trial.cause or ("seed-ignored" if seeds else "shared-noise")
     trial.expect(

@@ -22,7 +22,7 @@ from samplerspec.measure.posterior.symptoms import Symptom
 from samplerspec.targets.batches import Batch
 
 # Levels at which an error may explain a failure, the surer one first. Neither can make one.
-_CERTAIN, _CLEAR = 1e-6, 0.05
+_LEVELS = (1e-6, 0.05)
 
 
 @dataclass(frozen=True)
@@ -67,19 +67,22 @@ class Comparison:
 
     def _locations(self, shifts: Array, reach: float) -> Iterator[Observation]:
         of = self.quantities
+        # These show a wrong update soonest, and the first in a ledger have the most lenient levels.
+        conditionals, given = shifts[:, of.conditionals], shifts[:, of.given]
+        yield from self._each(symptoms.CONDITIONAL_SHIFT, of.conditionals, conditionals, reach)
         gains = np.broadcast_to(1 / self.terms.slopes, len(of.elements))
         biases = shifts[:, of.elements] * gains
         yield from self._each(symptoms.BIAS, of.elements, biases, reach * gains, required=True)
-        for columns in (of.conditionals, of.given):
-            yield from self._each(symptoms.SHIFT, columns, shifts[:, columns], reach)
+        yield from self._each(symptoms.SHIFT, of.given, given, reach)
         yield from self._each(symptoms.DISTANCE, of.distances, shifts[:, of.distances], reach)
 
     def _widths(self, squares: Array) -> Iterator[Observation]:
         of, widths, reach = self.quantities, squares / WIDTH_SLOPE, 1 / WIDTH_SLOPE
         required = self.terms.widths_required
         yield from self._each(symptoms.WIDTH, of.elements, widths[:, of.elements], reach, required)
-        for columns in (of.conditionals, of.given):
-            yield from self._each(symptoms.SPREAD, columns, widths[:, columns], reach)
+        conditionals, given = widths[:, of.conditionals], widths[:, of.given]
+        yield from self._each(symptoms.CONDITIONAL_SPREAD, of.conditionals, conditionals, reach)
+        yield from self._each(symptoms.SPREAD, of.given, given, reach)
 
     def _dependence(self, exact: Array, drawn: Array) -> Iterator[Observation]:
         labels = self.quantities.labels
@@ -178,7 +181,7 @@ class Comparison:
         tallies = self.trial.ledger.tallies
         for symptom in symptoms.BY_DEPTH:
             keys = [key for key, subject in self._subjects.items() if subject.symptom is symptom]
-            for level in (_CERTAIN, _CLEAR):
+            for level in _LEVELS:
                 if clear := [key for key in keys if tallies[key].suspicious(level / len(keys))]:
                     return clear[0]
         return None

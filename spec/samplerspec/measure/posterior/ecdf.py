@@ -9,7 +9,7 @@ from samplerspec.measure.posterior.quantities import Quantities
 _LEVELS = np.linspace(0.025, 0.975, 20)
 _BAND = 3.48  # standard errors, outside which one of the 20 levels falls once in a hundred
 _MOST_NUMBERS = 2**22  # ranks that are kept: 16 MB
-_MOST_POINTS = 4  # of a data set's draws; more would hardly narrow the band
+_POINTS = 4  # of a data set's draws; more would hardly narrow the band
 _MOST_FIGURES = 4
 
 
@@ -22,16 +22,17 @@ class RankPlots:
 
     def keep(self, exact: Array, drawn: Array) -> None:
         if sum(ranks.size for ranks in self._exact + self._drawn) < _MOST_NUMBERS:
-            stride = max(drawn.shape[1] // _MOST_POINTS, 1)
-            self._exact.append(exact.astype(np.float32))
-            self._drawn.append(drawn[:, ::stride].astype(np.float32))
+            # Batches may differ in their number of points, and each is brought to the same.
+            for kept, ranks in ((self._exact, exact), (self._drawn, drawn)):
+                points = np.arange(_POINTS) * ranks.shape[1] // _POINTS
+                kept.append(ranks[:, points].astype(np.float32))
 
     def draw(self, trial: Trial, quantities: Quantities, first: list[int], where: str) -> None:
         """Plot the columns `first`, then the parameters and given quantities that differ most."""
         if not self._exact:
             return
         exact, drawn = np.concatenate(self._exact), np.concatenate(self._drawn)
-        shifts, squares = (np.mean(drawn**k - exact[:, :1] ** k, axis=(0, 1)) for k in (1, 2))
+        shifts, squares = (np.mean(drawn**k - exact**k, axis=(0, 1)) for k in (1, 2))
         named = np.r_[quantities.elements, quantities.given]
         worst = named[np.argsort(-np.hypot(shifts, squares)[named])].tolist()
         for column in list(dict.fromkeys(first + worst))[:_MOST_FIGURES]:

@@ -15,9 +15,6 @@ KEPT = 32
 """How many of those are ranked. All of them would sharpen a mean rank by under 3%."""
 
 
-_FEW_REPEATS = 0.01  # among the prior's draws: so few come of rounding, and change no slope
-
-
 class Fits:
     """Fits simulated data sets, until none of the `left` fits remain."""
 
@@ -27,14 +24,13 @@ class Fits:
     def untied(self, data_sets: int) -> Array:
         """For each element, the chance that a draw differs from the truth, from a pilot."""
         runs = self._runs
-        simulated = np.sort(runs.elements(runs.simulated[0]), axis=0)
-        repeats = np.mean(simulated[1:] == simulated[:-1], axis=0)
         data_sets = int(min(data_sets, self.left / 4))  # the pilot must leave most of the fits
-        if repeats.max() < _FEW_REPEATS or not data_sets:
-            return np.asarray(1 - repeats)
+        if not runs.tied.any() or not data_sets:
+            return np.ones(len(runs.tied))
         theta, data = runs.draw(data_sets)
         draws = runs.elements(self._kept(data, KEPT), leading=2)
-        return np.asarray(np.mean(draws != runs.elements(theta)[:, None], axis=(0, 1)))
+        untied = np.mean(draws != runs.elements(theta)[:, None], axis=(0, 1))
+        return np.where(runs.tied, untied, 1.0)
 
     def ranked(
         self, quantities: Quantities, data_sets: int, twice: bool

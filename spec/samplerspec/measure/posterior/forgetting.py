@@ -17,6 +17,9 @@ LEAST_SHARE = 0.25
 SPAN = 16
 """How much longer a run is taken for the long run. A free walk then shows a share of 0.1."""
 
+# Preferred where it can be had. A funnel relaxes at many rates, and hops that forgot a quarter
+# showed only half of its bias.
+_AMPLE_SHARE = 0.6
 _GROWTH = 4  # from one length of hop to the next
 _HOPS = 4  # of each length
 _LEAST_LONGEST = 64  # steps, so that a slow drift can show beneath a quick jitter
@@ -46,11 +49,13 @@ def find_forgetting(runs: Runs, chains: int, longest: int) -> Forgetting:
         for _ in range(_HOPS):
             path.append(runs.advance(path[-1], data, steps))
         theta, hops = path[-1], np.diff([runs.elements(point) for point in path], axis=0)
-        last, untied = np.mean(hops**2, axis=0), np.mean(hops != 0, axis=(0, 1))
-        found = [Forgetting(k, _shares(size, last), untied) for k, size in sizes.items()]
+        last = np.mean(hops**2, axis=0)
+        untied = np.where(runs.tied, np.mean(hops != 0, axis=(0, 1)), 1.0)
+        found = [Forgetting(k, _shares(size, last, runs.tied), untied) for k, size in sizes.items()]
         enough = [each for each in found if each.shares.min() >= LEAST_SHARE]
         if steps >= _LEAST_LONGEST and enough and enough[0].steps * SPAN <= steps:
-            return min(enough, key=lambda each: each.cost)
+            ample = [each for each in enough if each.shares.min() >= _AMPLE_SHARE]
+            return min(ample or enough, key=lambda each: each.cost)
         if runs.trial.failed:
             raise Undecided("the pilot run failed")
         if steps >= longest:
@@ -63,9 +68,13 @@ def find_forgetting(runs: Runs, chains: int, longest: int) -> Forgetting:
         sizes[steps], steps = last, steps * _GROWTH
 
 
-def _shares(short: Array, long: Array) -> Array:
-    """The ratio of squared hops, in which each chain counts alike whatever its posterior's width."""
+def _shares(short: Array, long: Array, tied: Array) -> Array:
+    """The ratio of squared hops, in which each chain counts alike, whatever its scale.
+
+    A real number that never moves is stuck, but the data may leave an integer only one value.
+    """
     moved = short + long > 0
     fractions = np.divide(short, short + long, out=np.zeros_like(short), where=moved)
     fraction = fractions.sum(axis=0) / np.maximum(moved.sum(axis=0), 1)
-    return np.asarray(fraction / np.maximum(1 - fraction, fraction))
+    shares = fraction / np.maximum(1 - fraction, fraction)
+    return np.asarray(np.where(tied, shares, shares * moved.mean(axis=0)))

@@ -25,7 +25,7 @@ def ranks(points: Array, references: Array) -> Array:
     for reference in np.moveaxis(references[:, :, None], 1, 0):
         total += points > reference
         total -= points < reference
-    return total / references.shape[1]
+    return np.asarray(total / references.shape[1])
 
 
 def slope_with_ties(untied: Array) -> Array:

@@ -11,6 +11,7 @@ from samplerspec.targets.joint import Joint
 
 # Relative changes that a trip through a transform and back can make in a rejected move.
 _DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-12, 1e-6
+_FEW_REPEATS = 0.01  # of the prior's draws: rounding alone makes fewer
 _SIMULATIONS = 4096  # enough to fit some hundreds of features; they cost the sampler nothing
 
 
@@ -18,7 +19,8 @@ class Runs:
     """Simulates, and calls the sampler. Values that no parameter can take fail the trial.
 
     `simulated` holds parameters and data that the sampler never sees. Of the parameters' elements,
-    laid end to end, those that are `free` vary under the prior, and have the `labels`.
+    laid end to end, those that are `free` vary under the prior, and have the `labels`. Those of
+    them that are `tied` take some values again and again, as integers do.
     """
 
     def __init__(self, trial: Trial) -> None:
@@ -30,10 +32,12 @@ class Runs:
         self._sizes = {
             name: np.median(np.abs(x.astype(float)), axis=0) for name, x in theta.items()
         }
-        varying = {name: self._changed(name, x[:1], x).any(axis=0) for name, x in theta.items()}
-        self.free = flat(varying, leading=0).astype(bool)
+        varying = {name: self._changed(name, x[:1], x) for name, x in theta.items()}
+        self.free = np.asarray(flat(varying).any(axis=0))
         named = [(n, label) for n, shape in self.joint.shapes.items() for label in labels(n, shape)]
         self.names, self.labels = np.array(named)[self.free].T.tolist()
+        ordered = np.sort(self.elements(theta), axis=0)
+        self.tied = np.mean(ordered[1:] == ordered[:-1], axis=0) > _FEW_REPEATS
 
     def draw(self, size: int) -> tuple[Batch, Batch]:
         """Fresh parameters, and data from each."""

@@ -1,6 +1,6 @@
 """The ways in which a sampler's posterior can differ from the model's, in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ BIAS = Symptom(
     "the bias of {}", "{} is too high", "{} is too low", "posterior-shifted", "posterior-shifted"
 )
 SHIFT = Symptom("the shift in the mean rank of {}", "{} is too high", "{} is too low")
+CONDITIONAL_SHIFT = replace(SHIFT, cause_above="posterior-shifted", cause_below="posterior-shifted")
 WIDTH = Symptom(
     "the excess log width of {}",
     "the posterior of {} is too wide",
@@ -26,6 +27,9 @@ WIDTH = Symptom(
     "posterior-too-narrow",
 )
 SPREAD = Symptom("the excess log width of {}", "{} varies too much", "{} varies too little")
+CONDITIONAL_SPREAD = replace(
+    SPREAD, cause_above="posterior-too-wide", cause_below="posterior-too-narrow"
+)
 DISTANCE = Symptom("the shift in the mean rank of {}", "{} is too large", "{} is too small")
 DEPENDENCE = Symptom(
     "the excess rank covariance of {}",
@@ -45,5 +49,5 @@ FROM_DATA = Symptom(
     "{} is too high for some data and too low for others",
 )
 
-BY_DEPTH = (BIAS, SHRINKAGE, FROM_DATA, WIDTH, DEPENDENCE)
+BY_DEPTH = (BIAS, SHRINKAGE, FROM_DATA, WIDTH, DEPENDENCE, CONDITIONAL_SPREAD, CONDITIONAL_SHIFT)
 """The symptoms that can explain a failure. Each may bring about those after it."""
