@@ -24,7 +24,7 @@ def test_every_command_of_the_guide_passes_with_an_example_of_each_kind(python, 
             path = folder / named[1]
         with path.open("a", encoding="utf-8") as file:
             file.write(block)
-    assert set(re.findall(r'sampler\("(\w+)"', page("guide.md"))) == kinds().keys()
+    assert set(re.findall(r'sampler\("([\w-]+)"', page("guide.md"))) == kinds().keys()
 
 
 def test_the_contract_page_has_every_signature_and_trait():

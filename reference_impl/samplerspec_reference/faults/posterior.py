@@ -63,7 +63,7 @@ def regress(
     return {"beta": ((y @ design + prior_mean) @ covariance)[:, None] + noise}
 
 
-kernel = Twin("posterior-kernel", "sweep", sweep, model=EIGHT_SCHOOLS)
+kernel = Twin("posterior-kernel", "schools", sweep, model=EIGHT_SCHOOLS)
 fit = Twin("posterior-fit", "regress", regress, model=LINE)
 
 FAULTS = [

@@ -116,7 +116,7 @@ def diagnose(trial: Trial) -> str | None:
     if trial.breaks(independent_draws):
         return trial.cause
     runs = Runs(trial)
-    return ignored_data(runs, lambda theta, data, seed: runs.fit(data, DRAWS, seed))
+    return ignored_data(runs, lambda theta, data, seed: runs.fit(data, DRAWS, seed), FEW_ROWS)
 
 
 LAWS = [independent_draws, calibration]

@@ -26,7 +26,7 @@ from samplerspec.measure.posterior.paths import HOPS, ranked_paths
 from samplerspec.measure.posterior.quantities import Quantities
 from samplerspec.measure.posterior.ranks import SHIFT_SLOPE, slope_with_ties
 from samplerspec.measure.posterior.runs import Runs
-from samplerspec.targets.batches import stack, take
+from samplerspec.targets.batches import Batch, stack, take
 
 KIND = Kind(
     "posterior-kernel",
@@ -204,7 +204,11 @@ def diagnose(trial: Trial) -> str | None:
     if trial.breaks(independent_noise):
         return trial.cause
     runs = Runs(trial)
-    return ignored_data(runs, lambda theta, data, seed: runs.advance(theta, data, _FEW_STEPS, seed))
+
+    def run(theta: Batch, data: Batch, seed: int) -> Batch:
+        return runs.advance(theta, data, _FEW_STEPS, seed)
+
+    return ignored_data(runs, run, _FIRST.value(trial.cost))
 
 
 LAWS = [moves, independent_noise, invariance, bias]

@@ -1,6 +1,7 @@
 """Named arrays with a shared leading axis, as a model's parameters and data are held."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -72,4 +73,6 @@ def flat(batch: Batch, leading: int = 1) -> Array:
 
 def labels(name: str, shape: tuple[int, ...]) -> list[str]:
     """How a statistician would write each element: "tau", or "beta[0, 2]"."""
-    return [f"{name}{list(index)}" if index else name for index in np.ndindex(shape)]
+    if prod(shape) == 1:
+        return [name]
+    return [f"{name}{list(index)}" for index in np.ndindex(shape)]

@@ -9,17 +9,20 @@ from samplerspec.measure.posterior.features import Warp
 from samplerspec.measure.posterior.runs import Runs
 from samplerspec.targets.batches import Batch, flat, same, take
 
-_DATA_SETS = 16  # so that a discrete entry differs in some, and a rejection hides it in few
+_MOSTLY = 0.75  # of runs, which other data must change before one entry's effect can be missed
 _RELEVANT = 0.1  # a correlation of six standard errors in the model's simulations
 
 
-def ignored_data(runs: Runs, run: Callable[[Batch, Batch, int], Batch]) -> str | None:
+def ignored_data(runs: Runs, run: Callable[[Batch, Batch, int], Batch], size: int) -> str | None:
     """Swap informative entries for other data sets', and see if one seed's draws stay the same."""
-    (theta, data), (_, other) = runs.draw(_DATA_SETS), runs.draw(_DATA_SETS)
-    seed = runs.trial.seed(_DATA_SETS)
+    (theta, data), (_, other) = runs.draw(size), runs.draw(size)
+    seed = runs.trial.seed(size)
     usual = run(theta, data, seed)
     if same(usual, theta) or not any(array.dtype.kind == "f" for array in usual.values()):
         return None  # integers may well survive a small change in their odds
+    heeded = np.mean(np.any(flat(run(theta, other, seed)) != flat(usual), axis=1))
+    if 0 < heeded < _MOSTLY:
+        return None  # as do small Metropolis steps, which the data seldom reject
     for name, entries in _informative_parts(runs):
         changed = take(data, slice(None))
         changed[name][entries] = other[name][entries]

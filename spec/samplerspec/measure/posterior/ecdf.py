@@ -42,7 +42,7 @@ class RankPlots:
             trial.plot(
                 f"Rank ECDF of {quantities.labels[column]}{where}, from {len(excess):,} data sets",
                 "fractional rank",
-                "ECDF, less that of the sampler's draws",
+                "ECDF, less the draws' own",
                 {
                     "true values": (_LEVELS, excess.mean(axis=0), "line"),
                     "99% band": (*outline, "line"),
