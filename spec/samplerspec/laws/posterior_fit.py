@@ -82,7 +82,7 @@ def calibration(trial: Trial, draws: int, kept: int, tolerance: float, widest: f
     Targets: the adapter's model, with {kept} of {draws} draws a data set: each parameter, the given
     quantities, pairs of parameters, and parameters with each other and with the data.
     Tolerance: {tolerance} of a posterior standard deviation on each parameter's bias, and as much
-    on its log width. A declared `max_fits` widens that, up to {widest}.
+    on its log width. A declared `max_fits` widens that, up to {widest:.0%}.
     """
     runs, most = Runs(trial), trial.traits.max_fits or inf
     quantities, fits = Quantities(runs), Fits(runs, most)

@@ -173,7 +173,7 @@ def bias(
     {longest} steps, picks a hop in which each parameter forgets {forgetting.LEAST_SHARE:.0%} or
     more of its start. The bias that is seen is divided by that share.
     Tolerance: {tolerance} of a posterior standard deviation. To keep the work level it widens,
-    up to {widest}, once a hop's steps over the square of that share exceed {brisk}.
+    up to {widest:.0%}, once a hop's steps over the square of that share exceed {brisk}.
     """
     runs = Runs(trial)
     quantities = Quantities(runs)

@@ -132,7 +132,7 @@ class Comparison:
         key = subject.symptom.measured.format(subject.label) + self.terms.where
         if subject.symptom is symptoms.BIAS:
             key += f", in {self.terms.unit},"
-        while self._subjects.setdefault(key, subject) != subject:  # a quantity named as a parameter
+        while self._subjects.setdefault(key, subject) != subject:  # a quantity may share a name
             key += " (given)"
         return balanced(key, values, reach, self.terms.tolerance, required)
 
@@ -158,13 +158,21 @@ class Comparison:
     def _explain(self, failure: str) -> None:
         tally, subject = self.trial.ledger.tallies[failure], self._subjects[failure]
         sentence = f"{self._said(failure)}: {tally.asked.wording}"
-        if plain := self._plainest():
-            symptom = self._subjects[plain].symptom
-            above = self.trial.ledger.tallies[plain].estimate > 0
-            self.trial.fallback_cause = symptom.cause_above if above else symptom.cause_below
-            if symptom is not subject.symptom:
+        plain = self._plainest()
+        if plain and not self._disagree(failure, plain):
+            self.trial.fallback_cause = self._cause(plain)
+            if self._subjects[plain].symptom is not subject.symptom:
                 sentence += f"; it seems that {self._said(plain)}"
         tally.asked = tally.asked.saying(sentence)
+
+    def _cause(self, key: str) -> str | None:
+        symptom, above = self._subjects[key].symptom, self.trial.ledger.tallies[key].estimate > 0
+        return symptom.cause_above if above else symptom.cause_below
+
+    def _disagree(self, failure: str, other: str) -> bool:
+        """Whether two parameters point to two causes, of which either may bring about the other."""
+        owners = {self.quantities.owners[self._subjects[key].column] for key in (failure, other)}
+        return len(owners) > 1 and self._cause(failure) not in (None, self._cause(other))
 
     def _said(self, key: str) -> str:
         """What its error means, with any braces in a user's names made safe to format."""

@@ -23,7 +23,7 @@ _AS_CDF = 0.85  # tanh(0.85 z) is within 0.02 of 2Φ(z) − 1
 
 
 class Quantities:
-    """Columns of values, with a label for each, in these groups of indices:
+    """Columns of values, each with a label and the name that owns it, in these groups of indices:
 
     - `elements`: each parameter, less what the data predict, which keeps its order in a data set;
     - `given`: the model's own quantities;
@@ -83,6 +83,8 @@ class Quantities:
             [f"the distance of {label} from what the data predict" for label in elements],
         ]
         self.labels = [label for group in groups for label in group]
+        names = self._runs.names
+        self.owners = [*names, *given, *names[: len(others)], *names]
         ends = np.cumsum([len(group) for group in groups])
         indices = np.split(np.arange(ends[-1]), ends[:-1])
         self.elements, self.given, self.conditionals, self.distances = indices
