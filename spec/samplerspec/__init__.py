@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from samplerspec.contract.draws import Draws
     from samplerspec.contract.sampler import Sampler, sampler
     from samplerspec.errors import UsageError
+    from samplerspec.targets.bayesian import Model
     from samplerspec.targets.density import Density
 
 __all__ = [
     "Density",
     "Draws",
+    "Model",
     "Sampler",
     "UsageError",
     "check",
@@ -26,6 +28,7 @@ __all__ = [
 _HOMES = {
     "Density": "targets.density",
     "Draws": "contract.draws",
+    "Model": "targets.bayesian",
     "Sampler": "contract.sampler",
     "UsageError": "errors",
     "check": "api",

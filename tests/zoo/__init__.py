@@ -13,13 +13,14 @@ from zoo.correct import (
     nuts,
     overdamped,
     posterior,
+    priors,
     thermostat,
     underdamped,
 )
 
 _MODULES = (
     *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
-    *(thermostat, momentum, diffusion, diffusion_rules, flow, driver, posterior),
+    *(thermostat, momentum, diffusion, diffusion_rules, flow, driver, posterior, priors),
 )
 
 CORRECT = [

@@ -61,14 +61,7 @@ def _invoke(
 ) -> list[Array]:
     fresh = [np.array(state, dtype=float, order="C") for state in states]
     copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
-    try:
-        returned = sampler.function(target, *fresh, **arguments | copies)
-    except TargetError:
-        raise
-    except _BUGS as error:
-        raise AdapterError(_describe(sampler, error)) from error
-    except Exception as error:
-        raise AdapterRaised(_describe(sampler, error)) from error
+    returned = guarded(sampler, target, *fresh, **arguments | copies)
 
     shapes = dict(zip(sampler.kind.states, (state.shape for state in states), strict=True))
     shapes |= sampler.kind.extra(target, states, arguments)
@@ -92,6 +85,18 @@ def _parts_of(draws: Draws, shape: tuple[int, ...]) -> list[Array]:
     if draws.log_evidence is not None:
         parts.append(_array(draws.log_evidence, "Draws.log_evidence", shape[:1]))
     return parts
+
+
+def guarded(sampler: Sampler, *positional: Any, **keywords: Any) -> Any:
+    """What the adapter returns. Whatever it raises becomes a bug or a refusal."""
+    try:
+        return sampler.function(*positional, **keywords)
+    except TargetError:
+        raise
+    except _BUGS as error:
+        raise AdapterError(_describe(sampler, error)) from error
+    except Exception as error:
+        raise AdapterRaised(_describe(sampler, error)) from error
 
 
 def _array(value: Any, name: str, shape: tuple[int, ...]) -> Array:
