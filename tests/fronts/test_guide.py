@@ -14,8 +14,8 @@ def page(name):
     return (DOCS / name).read_text(encoding="utf-8")
 
 
-def test_every_command_of_the_guide_passes_with_an_example_of_each_kind(python, folder):
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", page("guide.md"), re.DOTALL):
+def run_page(name, python, folder):
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page(name), re.DOTALL):
         if language == "sh":
             run = python("-m", *shlex.split(block))
             assert run.status == 0, run.out + run.err
@@ -24,6 +24,14 @@ def test_every_command_of_the_guide_passes_with_an_example_of_each_kind(python, 
             path = folder / named[1]
         with path.open("a", encoding="utf-8") as file:
             file.write(block)
+
+
+def test_every_command_on_a_users_own_targets_passes(python, folder):
+    run_page("targets.md", python, folder)
+
+
+def test_every_command_of_the_guide_passes_with_an_example_of_each_kind(python, folder):
+    run_page("guide.md", python, folder)
     assert set(re.findall(r'sampler\("([\w-]+)"', page("guide.md"))) == kinds().keys()
 
 

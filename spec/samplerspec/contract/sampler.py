@@ -74,8 +74,8 @@ def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]
     Any other returns its states. A flow adds the change in log density, and a driver returns
     its draws.
 
-    Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`), or say
-    how to call it: `batched=False` for one chain a call, `group_size` for an ensemble, `dims`,
+    Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`,
+    `bounds`, `handles`, `targets`), or say how to call it: `batched=False` for one chain a call, `group_size` for an ensemble, `dims`,
     `max_dim`, `mass`, `velocities`, `warmup`, `gradient_noise`, `max_steps`, `start_snr`,
     `data_range`, `dtype` and `name`. docs/adapters.md defines each.
 
