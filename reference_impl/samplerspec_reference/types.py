@@ -11,3 +11,9 @@ class Target(Protocol):
     def energy(self, x: Array) -> Array: ...
 
     def grad(self, x: Array) -> Array: ...
+
+
+class Lattice(Protocol):
+    levels: int
+
+    def energy(self, x: Array) -> Array: ...

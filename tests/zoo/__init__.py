@@ -3,6 +3,7 @@
 from samplerspec import Sampler
 from zoo.correct import (
     diffusion,
+    discrete,
     driver,
     ensemble,
     flow,
@@ -13,12 +14,14 @@ from zoo.correct import (
     nuts,
     overdamped,
     thermostat,
+    unadjusted,
     underdamped,
 )
 
 _MODULES = (
     *(integrator, overdamped, underdamped, mcmc, nuts, ensemble, misleading),
     *(thermostat, momentum, diffusion, flow, driver),
+    *(discrete, unadjusted),
 )
 
 CORRECT = [

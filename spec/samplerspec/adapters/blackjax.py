@@ -1,4 +1,4 @@
-"""BlackJAX: its Metropolis kernels, stochastic-gradient samplers and integrators."""
+"""BlackJAX: its Metropolis kernels, MCLMC, stochastic-gradient samplers and integrators."""
 
 from collections.abc import Callable
 from typing import Any
@@ -65,6 +65,14 @@ def blackjax_ghmc(target: Any, x: Any, *, steps: int, seed: Any, step_size: floa
     scale = jax.numpy.ones_like(x)
     ghmc = blackjax.ghmc(_log_density(target), step_size, scale, alpha=0.4, delta=0.2)
     return _sample(ghmc, x, steps, seed)
+
+
+@sampler("unadjusted", order=2, min_dim=2)
+@vectorized
+def blackjax_mclmc(target: Any, x: Any, *, steps: int, seed: Any, step_size: float) -> Any:
+    """The velocity is forgotten over a length of √d, where BlackJAX's own tuning starts."""
+    mclmc = blackjax.mclmc(_log_density(target), L=target.dim**0.5, step_size=step_size)
+    return _sample(mclmc, x, steps, seed)
 
 
 @sampler("overdamped", scheme="euler-maruyama", order=1)

@@ -35,18 +35,26 @@ class _LogDensity(_Gradient):
         return [upstream[0] * _Gradient(self.target)(inputs[0])]
 
 
+class _IntegerLogDensity(_LogDensity):
+    itypes = (pt.lvector,)
+
+
 @lru_cache(maxsize=64)
 def _model(target: Any) -> Any:
     with pm.Model() as model:
-        pm.Potential("energy", _LogDensity(target)(pm.Flat("x", shape=target.dim)))
+        if hasattr(target, "levels"):
+            x = pm.Categorical("x", np.ones(target.levels) / target.levels, shape=target.dim)
+            pm.Potential("energy", _IntegerLogDensity(target)(x))
+        else:
+            pm.Potential("energy", _LogDensity(target)(pm.Flat("x", shape=target.dim)))
     return model
 
 
 @lru_cache(maxsize=64)
 def _method(kind: Any, target: Any, **options: Any) -> tuple[Any, Any]:
     """A step method, which is slow to build, and the state that each chain starts it in."""
-    with pytensor.config.change_flags(**_UNCOMPILED), _model(target):
-        method = kind(**options)
+    with pytensor.config.change_flags(**_UNCOMPILED), _model(target) as model:
+        method = kind(model.free_RVs, **options)
     method.stop_tuning()
     return method, method.sampling_state
 
@@ -89,6 +97,38 @@ def pymc_metropolis(target: Any, x: Any, *, steps: int, seed: int, step_size: fl
 @sampler("mcmc", batched=False, max_dim=32)
 def pymc_slice(target: Any, x: Any, *, steps: int, seed: int, step_size: float) -> Any:
     return _sample(pm.Slice, target, x, steps, seed, w=step_size)
+
+
+def _on_bits(kind: Any, target: Any, x: Any, steps: int, seed: int) -> Any:
+    """PyMC itself gives these steps only to variables of two levels."""
+    if target.levels > 2:
+        raise ValueError(f"{kind.__name__} takes only two levels")
+    return _sample(kind, target, x, steps, seed)
+
+
+@sampler("discrete", batched=False)
+def pymc_binary_metropolis(target: Any, x: Any, *, steps: int, seed: int) -> Any:
+    return _on_bits(pm.BinaryMetropolis, target, x, steps, seed)
+
+
+@sampler("discrete", batched=False)
+def pymc_binary_gibbs(target: Any, x: Any, *, steps: int, seed: int) -> Any:
+    return _on_bits(pm.BinaryGibbsMetropolis, target, x, steps, seed)
+
+
+@sampler("discrete", batched=False)
+def pymc_categorical_gibbs(target: Any, x: Any, *, steps: int, seed: int) -> Any:
+    return _sample(pm.CategoricalGibbsMetropolis, target, x, steps, seed)
+
+
+@sampler("discrete", batched=False)
+def pymc_categorical_proportional(target: Any, x: Any, *, steps: int, seed: int) -> Any:
+    return _sample(pm.CategoricalGibbsMetropolis, target, x, steps, seed, proposal="proportional")
+
+
+@sampler("discrete", batched=False)
+def pymc_integer_metropolis(target: Any, x: Any, *, steps: int, seed: int) -> Any:
+    return _sample(pm.Metropolis, target, x, steps, seed)
 
 
 @sampler("driver")

@@ -19,6 +19,7 @@ class Check:
     diagnose: Callable[[Trial], str | None] | None = None  # looks for the cause of a failure
     cause: str | None = None  # what a failure means when the diagnosis finds nothing else
     headline: bool = False  # whether it bounds the kind's temperature, distribution or limit
+    misfit: Callable[[Trial], str | None] | None = None  # looks for a kind that would fit better
 
     def obstacle(self, sampler: Sampler) -> str | None:
         """Why this does not apply to a sampler of its kind, if it does not."""

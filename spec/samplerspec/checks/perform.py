@@ -59,6 +59,9 @@ def perform(
                 sampler.function, sampler.kind, replace(trial.traits, name=name, dtype="float32")
             )
             return perform(check, single, seed, profile, after_failure)
+        if verdict == "fail" and check.diagnose and check.misfit:
+            # Any other cause takes the declared kind for granted.
+            trial.cause = _diagnosis(check.misfit, sampler, seed, profile) or trial.cause
         if verdict == "fail" and check.diagnose and not trial.cause:
             cause = _diagnosis(check.diagnose, sampler, seed, profile)
         if verdict == "fail":

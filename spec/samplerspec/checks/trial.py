@@ -73,7 +73,8 @@ class Trial:
         self.fallback_cause: str | None = None  # stands only if the diagnosis finds none
         self.find_fallback_cause: Callable[[], str | None] | None = None  # or looks for it then
         self.refusals: list[str] = []
-        self.looks_single = True  # until the adapter returns a number that float32 cannot hold
+        # Until the adapter returns a number that float32 cannot hold. Integers say nothing of that.
+        self.looks_single = sampler is None or sampler.kind.state_type is float
         self.notes: list[str] = []
         self.figures: list[Figure] = []
 

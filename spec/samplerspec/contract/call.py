@@ -58,7 +58,7 @@ def _advance(
 def _invoke(
     sampler: Sampler, target: Any, states: list[Array], arguments: dict[str, Any]
 ) -> list[Array]:
-    fresh = [np.array(state, dtype=float, order="C") for state in states]
+    fresh = [np.array(state, dtype=sampler.kind.state_type, order="C") for state in states]
     copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
     try:
         returned = sampler.function(target, *fresh, **arguments | copies)

@@ -53,6 +53,8 @@ class Kind:
     always_random: bool = False  # whether a move from the mode is random, in any direction alike
     may_stay: bool = False  # whether a correct one may end a gentle call where it began
     noise_memory: bool = False  # whether a correct one's noise may be correlated in time
+    shares_choices: bool = False  # whether the chains of a call may all pick the same random site
+    state_type: type = float  # of the numbers in the states that it is given
 
     @property
     def signature(self) -> str:

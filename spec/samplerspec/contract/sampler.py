@@ -55,6 +55,8 @@ def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]
         diffusion    model, z, *, steps, [seed]
         flow         field, x, *, time, [steps, seed]
         driver       target, *, chains, draws, seed
+        discrete     target, x, *, steps, seed
+        unadjusted   target, x, *, steps, seed, step_size
 
     It returns its states. A flow adds the change in log density, and a driver returns its draws.
 

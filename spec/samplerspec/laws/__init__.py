@@ -1,9 +1,10 @@
 """What any correct sampler of a kind must do.
 
-A kind's module declares `KIND` and `LAWS`, cheap and sharp ones first, and may have a `diagnose`.
+A kind's module declares `KIND` and `LAWS`, cheap and sharp ones first, and may have a `diagnose`,
+and a `misfit` that looks for a kind that would fit a failing sampler better.
 """
 
-from functools import cache
+from functools import cache, partial
 
 from samplerspec.checks.check import Check
 from samplerspec.checks.trial import Trial
@@ -22,8 +23,9 @@ def laws_of(kind: str) -> tuple[Check, ...]:
     def diagnose(trial: Trial) -> str | None:
         return diagnose_calls(trial) or own_diagnosis(trial)
 
+    check = partial(Check, misfit=getattr(module, "misfit", None))
     laws = (
-        Check(f"{kind}.{law.name}", kind, law, law.needs, diagnose, law.cause, law.name == headline)
+        check(f"{kind}.{law.name}", kind, law, law.needs, diagnose, law.cause, law.name == headline)
         for law in module.LAWS
     )
     return (Check(f"{kind}.contract", kind, contract), *laws)

@@ -74,7 +74,7 @@ def _blocks() -> Iterator[str]:
             if check.needs:
                 yield f"**Needs:** {', '.join(f'`{need}`' for need in check.needs)}."
     yield "## Causes\n\nA failure's `cause` is one of these ids, or null if none fits."
-    yield "\n".join(f"- `{id}`: {sentence}." for id, sentence in CAUSES.items())
+    yield "\n".join(f"- `{id}`: {sentence}." for id, sentence in sorted(CAUSES.items()))
 
 
 def page() -> str:

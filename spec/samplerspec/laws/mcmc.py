@@ -15,6 +15,7 @@ from samplerspec.errors import NotApplicable
 from samplerspec.evidence.observations import Observation, equal, unrelated
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose as diagnose
+from samplerspec.laws.diagnosis.wrong_kind import instead_of_kernel
 from samplerspec.laws.shared import calls
 from samplerspec.laws.shared.kernels import scheme, temperature
 from samplerspec.measure import endurance, extremes, setups
@@ -295,3 +296,5 @@ LAWS = [
     *(scheme, temperature, detailed_balance, invariance, mixing, ties, support, tails, trajectory),
     *(long_run, many_dimensions, energy_offset, calls.no_memory, calls.independent_noise),
 ]
+
+misfit = instead_of_kernel

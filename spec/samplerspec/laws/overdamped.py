@@ -2,6 +2,7 @@
 
 from samplerspec.contract.kinds import Kind
 from samplerspec.laws.diagnosis.langevin import diagnose as diagnose
+from samplerspec.laws.diagnosis.wrong_kind import instead_of_brownian
 from samplerspec.laws.shared import calls, long_times, short_times
 from samplerspec.measure.gentle import small_steps
 
@@ -19,3 +20,5 @@ KIND = Kind(
 )
 
 LAWS = [*short_times.LAWS, calls.no_memory, calls.independent_noise, *long_times.LAWS]
+
+misfit = instead_of_brownian

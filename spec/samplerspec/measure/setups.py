@@ -52,6 +52,11 @@ def skewed(dim: int) -> Product:
     return Product("skewed", shapes.Skewed(), dim, CENTRE, SCALE)
 
 
+def lopsided(dim: int) -> Product:
+    """The same with mildly coupled coordinates of unequal widths."""
+    return replace(skewed(dim), name="coupled skewed target", spread=1.15, correlation=0.2)
+
+
 def heavy_tailed(dim: int) -> Product:
     """Student's t in each coordinate."""
     return Product("heavy-tailed", shapes.HeavyTailed(), dim, CENTRE, SCALE)

@@ -9,7 +9,7 @@ from samplerspec.errors import AdapterError
 from samplerspec.laws.shared.calls import independent_noise, no_memory
 from samplerspec.measure.gentle import Gentle
 
-_LABELS = ("name", "dim", "particles")  # what says nothing of a target's law
+_LABELS = ("name", "dim", "particles", "levels")  # what says nothing of a target's law
 _PATIENCE = 200  # steps, in which even a lazy kernel looks at its target
 
 

@@ -90,7 +90,7 @@ def independent_noise(trial: Trial, tolerance: float, chains: int) -> None:
             repeated = np.mean((_reach(a, point[0]) > 1e-8) & (a == b))
             yield at_most("the share of moves that another seed repeats", repeated, 0.9)
         # Otherwise a chain has a seed of its own, or an ensemble a shared choice of partners.
-        if trial.traits.batched and trial.group == 1:
+        if trial.traits.batched and trial.group == 1 and not trial.sampler.kind.shares_choices:
             # Two runs differ by something symmetric, so independent chains agree by chance.
             apart = a - call.run(start)
             near, far = agreement(apart[::2], apart[1::2]), agreement(apart[:half], apart[half:])
