@@ -67,7 +67,9 @@ def in_pairs(target: Lattice, x: Array, *, steps: int, seed: int) -> Array:
 twin = Twin("discrete", "site_sweep", sweep)
 
 FAULTS = [
-    twin.fault("hot", "wrong-temperature", accepts=lambda u, old, new: np.log(u) < (old - new) / 1.1),
+    twin.fault(
+        "hot", "wrong-temperature", accepts=lambda u, old, new: np.log(u) < (old - new) / 1.1
+    ),
     twin.fault("updates_all_at_once", "simultaneous-update", simultaneous=True),
     twin.fault("reflects_at_the_ends", "uneven-proposal", propose=reflected),
     twin.fault("stale_energy", "steps-interfere", "sites-interfere", refreshes=False),

@@ -73,7 +73,9 @@ def mixing(trial: Trial, target: Target) -> None:
         """No stationary process has a covariance with its start above its variance."""
         before, after = gentle.scores(trial, chains)
         outward = np.mean(before * (after - before), axis=1)
-        yield mean("the drift away from the mode", outward, 0.0, 0.0).one_sided("at most").optional()
+        yield (
+            mean("the drift away from the mode", outward, 0.0, 0.0).one_sided("at most").optional()
+        )
 
     trial.measure(experiment, target.dim)
     if trial.failed:

@@ -108,17 +108,23 @@ def probe(trial: Trial, target: Target) -> Course:
 
 
 def memory(before: Array, after: Array) -> float:
-    """The largest correlation that is left with the start, in a coordinate, its size or all."""
+    """The largest correlation that is left with the start, in a coordinate, its size or the radius.
 
-    def kept(a: Array, b: Array) -> Array:
-        """A correlation, but one that shrinks if chains collapse to a point."""
-        covariance = np.mean((a - a.mean(axis=0)) * (b - b.mean(axis=0)), axis=0)
-        return np.asarray(abs(covariance) / a.std(axis=0) / np.maximum(a.std(axis=0), b.std(axis=0)))
+    A hidden velocity holds half of the energy, so sizes show only half of what is remembered of it.
+    """
+    noise = len(before) ** -0.5
+    places, sizes = abs(_kept(before, after)), _kept(abs(before), abs(after))
+    radius = _kept(*(np.linalg.norm(z, axis=1) for z in (before, after)))
+    worst = max(places.max(), sizes.max()) - _CHANCE * noise
+    energy = max(sizes.mean(), float(radius) - _CHANCE / 2 * noise)
+    return float(max(places.mean(), worst, 2 * energy))
 
-    places, sizes = kept(before, after), kept(abs(before), abs(after))
-    radius = kept(*(np.linalg.norm(z, axis=1) for z in (before, after)))
-    worst = max(places.max(), sizes.max(), radius) - _CHANCE / len(before) ** 0.5
-    return float(max(places.mean(), sizes.mean(), worst))
+
+def _kept(before: Array, after: Array) -> Array:
+    """The correlation of each column, but one that shrinks if chains collapse to a point."""
+    covariance = np.mean((before - before.mean(axis=0)) * (after - after.mean(axis=0)), axis=0)
+    spread = before.std(axis=0)
+    return np.asarray(covariance / spread / np.maximum(spread, after.std(axis=0)))
 
 
 def forgetting(trial: Trial, run: Course, most: int) -> tuple[Course | None, bool]:

@@ -11,8 +11,9 @@ from samplerspec.checks.data import Budget, ByCost
 from samplerspec.checks.profiles import PROFILES
 from samplerspec.checks.trial import Experiment, Trial
 from samplerspec.errors import Undecided
-from samplerspec.evidence.ledger import Stream
+from samplerspec.evidence.ledger import Ledger, Stream
 from samplerspec.evidence.observations import Observation, mean
+from samplerspec.evidence.tally import FALSE_ALARM
 from samplerspec.measure.relaxation import (
     FORGOTTEN,
     MOST_STEPS,
@@ -38,12 +39,15 @@ _UNSETTLED = (
     "declare warmup if a hidden state settles slowly, and --profile quick asks for less"
 )
 _INSIDE = 0.95  # of the cap, which no tolerance exceeds unless the caller says so
+_WORTH_BOUNDING = 0.55  # of the margin: a larger bias is cheaper to shrink than to bound
 _SHRINKS = 3  # the least factor on a bias of first order from one run to the next, a quarter finer
+_STRETCH = 1.3  # in the length of the runs, after each pair that did not pass
 _CORE = 0.5  # standard deviations: a share that a wrong shape moves and a wrong width hardly does
 _FIRST_BATCH = ByCost(8192, 1024)  # numbers
 _DRAWS = 600  # over the margin squared: twice what decides a bias half way to the margin
 _WORK = ByCost(2e9, 1e8)  # numbers times steps for one experiment, at the default profile
 _LARGER_STEPS = 6  # doublings, in which a step's bias should come into view
+_ERRORS = 6  # standard errors, beyond which a pilot has seen a bias
 _CALL = ByCost(1, 32)  # the numbers that cost as much as a step does, however few it has
 
 _VARIANCE, _MEAN = "the relative variance", "the mean score"
@@ -67,13 +71,16 @@ def expect_vanishing_bias(
     for tries, (coarse, fine) in enumerate(_pairs(trial, target, STEP_SIZES)):
         advice = _UNSETTLED
         if trial.shortcut(_limit(trial, coarse, fine, margin, pooled)):
-            trial.notes.append(f"at steps of {coarse.step_size:.2g} and {fine.step_size:.2g}")
+            trial.notes.append(_steps(coarse, fine))
             return
-        if tries:  # at the first step, a bias need not have begun to shrink
-            runs = coarse, fine.longer(LONGER)
-            trial.ledger.converge(_errors(trial, run, margin) for run in runs)
-        if trial.failed:
-            trial.notes.append(f"it stays from a step of {coarse.step_size:.2g} down")
+        if not tries:  # at the first step, a bias need not have begun to shrink
+            continue
+        # Kept only if it fails, since one step size alone bounds no limit.
+        sketch, runs = Ledger(FALSE_ALARM / STEP_SIZES), (coarse, fine.longer(LONGER))
+        sketch.converge(_errors(trial, run, margin, pooled) for run in runs)
+        if sketch.verdict == "fail":
+            trial.ledger.tallies |= sketch.tallies
+            trial.notes.append(f"the error stays {_steps(coarse, fine)}")
             return
     raise Undecided(advice)
 
@@ -100,9 +107,13 @@ def visibly_biased(trial: Trial, run: Course) -> tuple[Course, float] | None:
             return start, np.inf
         if larger is not None:
             error = float(np.mean(larger.longer(2).scores(trial, chains)[1] ** 2) - 1)
-            if abs(error) > max(VISIBLE, 8 / (chains * run.target.dim) ** 0.5):
+            if abs(error) > max(VISIBLE, _ERRORS * (2 / chains / run.target.dim) ** 0.5):
                 return larger, error
     return None
+
+
+def _steps(coarse: Course, fine: Course) -> str:
+    return f"from a step of {coarse.step_size:.2g} to one of {fine.step_size:.2g}"
 
 
 def _pairs(trial: Trial, target: Target, step_sizes: int) -> Iterator[tuple[Course, Course]]:
@@ -111,7 +122,7 @@ def _pairs(trial: Trial, target: Target, step_sizes: int) -> Iterator[tuple[Cour
     if first is not None:
         runs = refinements(trial, first, 4 * max(MOST_STEPS, first.steps))
         for tries, (coarse, fine) in enumerate(pairwise(islice(runs, step_sizes))):
-            yield coarse.longer(1 + tries / 2), fine.longer(1 + tries / 2)
+            yield coarse.longer(_STRETCH**tries), fine.longer(_STRETCH**tries)
 
 
 def _limit(trial: Trial, coarse: Course, fine: Course, margin: float, pooled: bool) -> Stream:
@@ -123,21 +134,18 @@ def _limit(trial: Trial, coarse: Course, fine: Course, margin: float, pooled: bo
         rough, close = (_moments(*run.scores(trial, chains)) for run in (coarse, fine))
         limit = {name: close[name] + beyond * (close[name] - rough[name]) for name in close}
         where = f"on the {fine.target.name}"
-        yield from _observations(close, where, margin, pooled)
-        yield from _observations(limit, f"{where}, extrapolated to a step of zero", margin, pooled)
+        for moments, said in (close, where), (limit, f"{where}, extrapolated to a step of zero"):
+            yield from _observations(moments, said, margin, pooled, _WORTH_BOUNDING)
 
     return _batches(trial, experiment, fine, margin, pooled)
 
 
-def _errors(trial: Trial, run: Course, margin: float) -> Stream:
-    """Batches that can only fail, and that go on only while something looks off."""
-
+def _errors(trial: Trial, run: Course, margin: float, pooled: bool) -> Stream:
     def experiment(chains: int) -> Iterator[Observation]:
         moments = _moments(*run.scores(trial, chains))
-        for seen in _observations(moments, f"on the {run.target.name}", margin, pooled=True):
-            yield seen.optional()
+        yield from _observations(moments, f"on the {run.target.name}", margin, pooled)
 
-    return _batches(trial, experiment, run, margin, pooled=False)
+    return _batches(trial, experiment, run, margin, pooled)
 
 
 def _batches(
@@ -162,14 +170,14 @@ def _moments(before: Array, after: Array) -> dict[str, Array]:
 
 
 def _observations(
-    moments: dict[str, Array], where: str, margin: float, pooled: bool
+    moments: dict[str, Array], where: str, margin: float, pooled: bool, allowed: float = ALLOWED
 ) -> Iterator[Observation]:
     for name, values in moments.items():
         parts = {f"{name} {where}": (values.mean(axis=1), True)}
         for i, column in enumerate(values.T):
             parts[f"{name} of coordinate {i} {where}"] = column, not pooled
         for key, (column, bounded) in parts.items():
-            seen = mean(key, column, _EXPECTED[name], margin, ALLOWED * margin)
+            seen = mean(key, column, _EXPECTED[name], margin, allowed * margin)
             if name == _VARIANCE:
                 seen = seen.bounding(1 / FORGOTTEN)
             yield seen.optional(not bounded or name not in (_VARIANCE, _MEAN))

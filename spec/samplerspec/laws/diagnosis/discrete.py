@@ -1,4 +1,4 @@
-"""Find the simplest lattice on which a discrete kernel goes wrong, which says what it mishandles."""
+"""The simplest lattice on which a discrete kernel goes wrong says what it mishandles."""
 
 from dataclasses import replace
 

@@ -10,6 +10,7 @@ from samplerspec.checks.data import ByCost
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.causes import CAUSES
 from samplerspec.laws.diagnosis.calls import diagnose_calls
+from samplerspec.laws.diagnosis.unadjusted import ignores_step
 from samplerspec.measure import setups
 from samplerspec.measure.relaxation import Course, first_run, probe
 from samplerspec.measure.vanishing_bias import bias_vanishes, visibly_biased
@@ -45,7 +46,9 @@ def instead_of_kernel(trial: Trial) -> str | None:
 
 def instead_of_brownian(trial: Trial) -> str | None:
     """For a sampler that was declared to follow Brownian dynamics."""
-    if trial.traits.scheme or _diffuses_evenly(trial) or not _tends_to_target(trial):
+    if trial.traits.scheme or _diffuses_evenly(trial) or ignores_step(trial):
+        return None
+    if not _tends_to_target(trial):
         return None
     if not _rejects(trial):
         return "may-be-unadjusted"
