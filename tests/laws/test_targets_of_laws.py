@@ -30,6 +30,10 @@ def particles(count):
     return lambda target, given: target.particles == count
 
 
+def levels(count):
+    return lambda target, given: target.levels == count
+
+
 LANGEVIN = {
     "coordinates are coupled": correlated,
     "the well is lopsided": shaped(shapes.Skewed),
@@ -98,6 +102,24 @@ CONFINED = {
     },
     ("flow.motion", "midpoint_time_reversed"): FIELDS,
     ("flow.density", "midpoint_sign_dropped"): FIELDS,
+    ("discrete.mixing", "site_sweep_skips_last_site"): {
+        "there are few bits": lambda target, given: target.dim == 4,
+        "there are many levels": lambda target, given: target.levels > 2,
+        "there are many sites": lambda target, given: target.dim > 8,
+    },
+    ("discrete.invariance", "site_sweep_updates_all_at_once"): {
+        "there are two levels": levels(2),
+        "there are three": levels(3),
+        "some levels are far from both ends": levels(6),
+    },
+    ("discrete.ties", "site_sweep_rejects_ties"): {
+        "there are two levels": levels(2),
+        "there are more": levels(4),
+    },
+    ("discrete.energy-offset", "site_sweep_density_underflows"): {
+        "the density underflows": lambda target, given: target.floor > 0,
+        "the density overflows": lambda target, given: target.floor < 0,
+    },
     ("driver.distribution", "drive_hot"): {
         "coordinates are coupled": correlated,
         "the well is lopsided": shaped(shapes.Skewed),

@@ -34,6 +34,12 @@ FINDINGS = [
     ("emcee_de_snooker", "mcmc.invariance", "emcee_snooker", "emcee_stretch"),
     ("numpyro_hmc", "mcmc.scheme", "numpyro_hmc_step", "numpyro_hmc_no_length"),
     ("numpyro_ess", "mcmc.support", "numpyro_ess_nan", "numpyro_aies"),
+    (
+        "pymc_categorical_proportional",
+        "discrete.invariance",
+        "pymc_categorical_proportional",
+        "pymc_categorical_gibbs",
+    ),
     ("pymc_slice", "mcmc.support", "pymc_slice_nan", "pymc_metropolis"),
     ("pyro_hmc", "mcmc.scheme", "pyro_hmc_steps", "pyro_hmc_by_length"),
 ]

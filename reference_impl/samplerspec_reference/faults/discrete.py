@@ -67,6 +67,9 @@ def in_pairs(target: Lattice, x: Array, *, steps: int, seed: int) -> Array:
 twin = Twin("discrete", "site_sweep", sweep)
 
 FAULTS = [
+    twin.fault("returns_spins", "out-of-range", returns=lambda x: 2 * x - 1),
+    twin.fault("one_uniform_for_all_chains", "shared-noise", uniforms=lambda u: 0 * u + u[0]),
+    twin.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),
     twin.fault(
         "hot", "wrong-temperature", accepts=lambda u, old, new: np.log(u) < (old - new) / 1.1
     ),
@@ -91,7 +94,4 @@ FAULTS = [
         accepts=lambda u, old, new: (np.log(u) < old - new) & (old != new),
     ),
     twin.fault("one_uniform_for_all_sites", "sites-interfere", uniforms=lambda u: 0 * u + u[:, :1]),
-    twin.fault("one_uniform_for_all_chains", "shared-noise", uniforms=lambda u: 0 * u + u[0]),
-    twin.fault("seed_ignored", "seed-ignored", "shared-noise", seed=fixed(42)),
-    twin.fault("returns_spins", "out-of-range", returns=lambda x: 2 * x - 1),
 ]

@@ -49,12 +49,12 @@ twin = Twin("unadjusted", "riemannian", riemannian, order=1)
 by_length = Twin("unadjusted", "by_length", plain)
 
 FAULTS = [
+    twin.fault("same_noise_each_chain", "shared-noise", noise=streams.same_each_chain),
     twin.fault("divergence_dropped", "missing-divergence", correction=0.0),
     twin.fault("hot", "wrong-temperature", kT=1.25),
     twin.fault("no_noise", "no-noise", kT=0.0),
     twin.fault("step_ignored", "step-ignored", step_size=fixed(0.15)),
     twin.fault("last_coordinate_frozen", "frozen-direction", moving=slice(-1)),
-    twin.fault("same_noise_each_chain", "shared-noise", noise=streams.same_each_chain),
     twin.boast("as_third_order", "declared-order", order=3),
     by_length.fault("climbs", "force-sign", force=np.negative),
     by_length.fault("miscounts_dimensions", "dimension-count", force=miscounted),

@@ -58,7 +58,8 @@ def _advance(
 def _invoke(
     sampler: Sampler, target: Any, states: list[Array], arguments: dict[str, Any]
 ) -> list[Array]:
-    fresh = [np.array(state, dtype=sampler.kind.state_type, order="C") for state in states]
+    dtype = sampler.kind.state_type
+    fresh: list[Array] = [np.array(state, dtype=dtype, order="C") for state in states]
     copies = {k: v.copy() for k, v in arguments.items() if isinstance(v, np.ndarray)}
     try:
         returned = sampler.function(target, *fresh, **arguments | copies)

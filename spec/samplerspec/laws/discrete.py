@@ -4,9 +4,11 @@ from functools import partial
 
 from samplerspec.checks.data import ByCost, On, Tolerance
 from samplerspec.checks.law import law
+from samplerspec.checks.profiles import INSIDE_CAP
 from samplerspec.checks.trial import Trial
 from samplerspec.contract.kinds import GentleCall, Kind
-from samplerspec.errors import Undecided
+from samplerspec.errors import AdapterError, Undecided
+from samplerspec.evidence.observations import equal
 from samplerspec.laws.causes import CAUSES
 from samplerspec.laws.diagnosis.discrete import diagnose as diagnose
 from samplerspec.laws.shared import calls
@@ -56,8 +58,6 @@ CAUSES |= {
 }
 
 USUAL_STEPS = 32  # in which a kernel forgets; a slower one gets a wider tolerance for the same work
-_LEAST_FORGOTTEN = 0.25  # a bound costs the inverse square of this share
-_INSIDE = 0.95  # of the cap, which the tolerance of a slow kernel grows to
 
 
 def _widened(tolerance: float, run: Sweeps) -> float:
@@ -72,11 +72,11 @@ def _widened(tolerance: float, run: Sweeps) -> float:
     ]
 )
 def mixing(trial: Trial, targets: list[Lattice]) -> None:
-    """Chains from one state reach every other, and nothing that is not a state.
+    """Chains from one state reach every other, and no site leaves the range of levels.
 
     Why: a kernel keeps the target if it skips a site, or conserves a count or a parity. A periodic
     or lazy one still gets everywhere.
-    Targets: for up to {reach.STEPS:,} steps, in calls of every length to {reach.CALLS}: {targets}
+    Targets: in one call after another, of every length up to {reach.CALLS} steps: {targets}
     Tolerance: one of {reach.CHAINS} chains must reach each state or, where there are more than
     {reach.FEW_STATES}, each level of each site.
     """
@@ -96,9 +96,9 @@ def temperature(trial: Trial, target: Lattice, tolerance: float) -> None:
     Tolerance: {tolerance}, or more if forgetting takes over {USUAL_STEPS} steps, within the cap.
     """
     run, forgotten = forgetful(trial, target)
-    if forgotten < _LEAST_FORGOTTEN:
+    if forgotten < enumeration.LEAST_FORGOTTEN:
         raise Undecided(reach.SLOW)
-    margin = min(_widened(tolerance, run), _INSIDE * trial.cap)
+    margin = min(_widened(tolerance, run), INSIDE_CAP * trial.cap)
     enumeration.expect_temperature(trial, run, forgotten, margin)
 
 
@@ -152,7 +152,7 @@ def energy_offset(trial: Trial, target: Lattice, offset: float, tolerance: float
 
     Why: the energy of a real model is in the thousands, where exp(−U) is 0 or infinite.
     Targets: {target}, with {offset:,.0f} added and taken away.
-    Tolerance: as for mixing, and {tolerance} as for invariance.
+    Tolerance: no exception, as for mixing, and {tolerance} as for invariance.
     """
     run, _ = forgetful(trial, target)
 
@@ -160,10 +160,18 @@ def energy_offset(trial: Trial, target: Lattice, offset: float, tolerance: float
         reach.expect_reached(trial, target)
         trial.settle([keeps(trial, Sweeps(target, run.steps), _widened(tolerance, run))])
 
+    def expect_sound_when_raised(floor: float) -> None:
+        raised = target.raised(floor)
+        try:
+            expect_sound(raised)
+        except AdapterError as error:  # as when a generator is given probabilities of 0/0
+            said = f"{error} on the {raised.name}".replace("{", "{{").replace("}", "}}")
+            trial.expect(equal("the count of exceptions", 1, 0).saying(said))
+
     try:
         for floor in (offset, -offset):
             if not trial.failed:
-                expect_sound(target.raised(floor))
+                expect_sound_when_raised(floor)
     finally:  # a stray state ends the law, and 0/0 may be what made it
         if trial.failed and trial.holds(lambda: expect_sound(target)):
             trial.cause = "energy-exponentiated"

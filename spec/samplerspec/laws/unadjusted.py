@@ -7,6 +7,7 @@ import numpy as np
 
 from samplerspec.checks.data import Budget, ByCost, On, Tolerance
 from samplerspec.checks.law import law
+from samplerspec.checks.profiles import INSIDE_CAP
 from samplerspec.checks.trial import Trial
 from samplerspec.contract.kinds import Kind
 from samplerspec.errors import NotApplicable, Undecided
@@ -41,7 +42,6 @@ CAUSES |= {
     ),
 }
 
-_INSIDE = 0.95  # of the cap, so that a slow adapter can pass
 _SMALL = 16  # times smaller than the probe's step: one at which no scheme overshoots
 _NONLINEAR = 0.5  # an error in the variance, beyond which no power of the step describes it
 
@@ -96,7 +96,7 @@ def distribution(trial: Trial, target: Target, tolerance: float) -> None:
     {vanishing_bias.ALLOWED:.0%} is allowance. Single coordinates, their correlations and the shape
     can only fail.
     """
-    expect_vanishing_bias(trial, target, min(tolerance, _INSIDE * trial.cap), pooled=True)
+    expect_vanishing_bias(trial, target, min(tolerance, INSIDE_CAP * trial.cap), pooled=True)
 
 
 @law(target=On(setups.lopsided, 3), tolerance=Tolerance(10, most=0.3))

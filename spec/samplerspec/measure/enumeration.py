@@ -14,6 +14,7 @@ from samplerspec.evidence.observations import Observation, equal, mean, share
 from samplerspec.targets.lattice import MOST_STATES, Lattice
 
 MOST_STEPS = 2047
+LEAST_FORGOTTEN = 0.25  # a bound costs the inverse square of this share
 _WELL_FORGOTTEN = 0.7  # of the start's energy: more would cost more steps than it saves chains
 _PILOT_CHAINS = ByCost(1024, 128)
 _FIRST_BATCH = ByCost(2048, 128)

@@ -12,19 +12,22 @@ from samplerspec.evidence.observations import at_least, at_most
 from samplerspec.measure.enumeration import Sweeps
 from samplerspec.targets.lattice import Lattice
 
-CALLS = 100  # of one step, two steps and so on, so that no period hides a state
-STEPS = CALLS * (CALLS + 1) // 2
+CALLS = ByCost(80, 50)  # of one step, two steps and so on, so that no period hides a state
 FEW_STATES = 32  # in a target of which each state must be seen, and not only each level of a site
-CHAINS = ByCost(256, 32)
-_DUE_VISITS = 12  # by chains that are seen to move, before a state counts as out of their reach
+CHAINS = ByCost(128, 32)
+_DUE_VISITS = 30  # that the moves seen would have paid to what was missed, before it is blamed
 SLOW = "it mixes too slowly to tell, so let each of the adapter's steps take several of its own"
 
 
 def _walk(trial: Trial, target: Lattice, x: Array) -> Iterator[tuple[Array, Array]]:
     """The chains before and after each of the calls."""
-    for steps in range(1, CALLS + 1):
+    for steps in range(1, CALLS.value(trial.cost) + 1):
         before, x = x, Sweeps(target, steps).advance(trial, x)
         yield before, x
+
+
+def _in_all(trial: Trial) -> str:
+    return f"in {sum(range(CALLS.value(trial.cost) + 1)):,} steps"
 
 
 def expect_reached(trial: Trial, target: Lattice) -> None:
@@ -48,12 +51,14 @@ def expect_reached(trial: Trial, target: Lattice) -> None:
     key = f"the count of states or levels never reached on the {target.name}"
     seen = at_most(key, missed.sum(), 0)
     if missed.any():
-        due = missed * (target.law @ cells)
-        if 0 < moves * due.max() < _DUE_VISITS:
+        # A move may change only one site, so it takes `dim` of them to make a fresh visit.
+        visits = moves / target.dim * target.law[cells[:, missed].any(axis=1)].sum()
+        if moves and visits < _DUE_VISITS:
             raise Undecided(SLOW)
         trial.fallback_cause = "unreachable-states" if moves else "never-moves"
-        where = f"from all zeros on the {target.name}, in {STEPS:,} steps"
-        seen = seen.saying(f"no chain reaches {names[due.argmax()]} {where}")
+        likeliest = names[np.argmax(missed * (target.law @ cells))]
+        where = f"from all zeros on the {target.name}, {_in_all(trial)}"
+        seen = seen.saying(f"no chain reaches {likeliest} {where}")
     trial.expect(seen)
 
 
@@ -62,4 +67,4 @@ def expect_moves(trial: Trial, target: Lattice) -> None:
     start = target.draw(trial.rng, CHAINS.value(trial.cost))
     moved = any(np.any(before != after) for before, after in _walk(trial, target, start))
     seen = at_least(f"whether any chain moves on the {target.name}", moved, 1)
-    trial.expect(seen.saying(f"no chain moves on the {target.name}, in {STEPS:,} steps"))
+    trial.expect(seen.saying(f"no chain moves on the {target.name}, {_in_all(trial)}"))

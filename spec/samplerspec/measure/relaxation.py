@@ -23,12 +23,13 @@ FORGOTTEN = 0.85  # what that leaves forgotten at its end, since 0.35² is 0.12
 LOST = 8.0  # the score of a chain that has diverged, and the largest of any other
 _PILOT_NUMBERS, _LEAST_CHAINS = ByCost(2048, 512), ByCost(256, 48)
 _PROBE_STEPS = 4  # enough to move a dynamics that starts from rest
-_REACH = 1.4  # widths of the stiffest direction, by which the probe may move a coordinate
+_REACH = 1.2  # widths of the stiffest direction that the probe may move; fresh draws are √2 apart
 _GAIN = 1.1  # in that move, below which doubling the step no longer pays
 _DOUBLINGS = 24  # in either direction from the first guess
 _UNSTABLE_TRIES = 4  # halvings of a step at which chains run away
 _RUNAWAY = 25.0  # a mean squared score
 _LENGTH_LIKE = 3.4  # halving a length takes four times the steps, and halving a time twice
+_LENGTH_LIKE_TWICE = 9.5  # and halving it again sixteen times, against four
 _CHANCE = 2.5  # standard errors, by which the worst of many correlations is too high
 
 
@@ -165,9 +166,12 @@ def refinements(trial: Trial, run: Course, most: int) -> Iterator[Course]:
     while True:
         yield run
         half, _ = forgetting(trial, replace(run, step_size=run.step_size / 2), most)
-        finer = half
-        if half and half.steps < _LENGTH_LIKE * run.steps:
-            finer, _ = forgetting(trial, replace(half, step_size=half.step_size / 2), most)
-        if finer is None:
+        if half is None:
             return
-        run = finer
+        if half.steps >= _LENGTH_LIKE * run.steps:
+            run = half
+            continue
+        quarter, _ = forgetting(trial, replace(half, step_size=half.step_size / 2), most)
+        if quarter is None:
+            return
+        run = half if quarter.steps >= _LENGTH_LIKE_TWICE * run.steps else quarter

@@ -54,7 +54,7 @@ def skewed(dim: int) -> Product:
 
 def lopsided(dim: int) -> Product:
     """The same with mildly coupled coordinates of unequal widths."""
-    return replace(skewed(dim), name="coupled skewed target", spread=1.15, correlation=0.2)
+    return replace(skewed(dim), name="coupled skewed well", spread=1.15, correlation=0.2)
 
 
 def heavy_tailed(dim: int) -> Product:

@@ -8,7 +8,7 @@ import numpy as np
 
 from samplerspec.arrays import Array
 from samplerspec.checks.data import Budget, ByCost
-from samplerspec.checks.profiles import PROFILES
+from samplerspec.checks.profiles import INSIDE_CAP, PROFILES
 from samplerspec.checks.trial import Experiment, Trial
 from samplerspec.errors import Undecided
 from samplerspec.evidence.ledger import Ledger, Stream
@@ -38,9 +38,8 @@ _UNSETTLED = (
     "its error neither vanishes nor stays, over the step sizes that could be afforded; "
     "declare warmup if a hidden state settles slowly, and --profile quick asks for less"
 )
-_INSIDE = 0.95  # of the cap, which no tolerance exceeds unless the caller says so
 _WORTH_BOUNDING = 0.55  # of the margin: a larger bias is cheaper to shrink than to bound
-_SHRINKS = 3  # the least factor on a bias of first order from one run to the next, a quarter finer
+_SHRINKS = 3  # the least factor on a bias of first order from one run to the next, four times finer
 _STRETCH = 1.3  # in the length of the runs, after each pair that did not pass
 _CORE = 0.5  # standard deviations: a share that a wrong shape moves and a wrong width hardly does
 _FIRST_BATCH = ByCost(8192, 1024)  # numbers
@@ -66,7 +65,7 @@ def expect_vanishing_bias(
     """
     if trial.failed:
         return
-    margin = FORGOTTEN * (tolerance or _INSIDE * trial.cap)
+    margin = FORGOTTEN * (tolerance or INSIDE_CAP * trial.cap)
     advice = SLOW
     for tries, (coarse, fine) in enumerate(_pairs(trial, target, STEP_SIZES)):
         advice = _UNSETTLED

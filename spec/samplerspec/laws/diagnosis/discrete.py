@@ -6,21 +6,25 @@ import numpy as np
 
 from samplerspec.checks.trial import Trial
 from samplerspec.laws.shared.lattices import independent_chains
-from samplerspec.measure.enumeration import Sweeps, forgetful, keeps
+from samplerspec.measure.enumeration import LEAST_FORGOTTEN, Sweeps, forgetful, keeps
 from samplerspec.targets.lattice import Lattice
 
 _MARGIN = 3  # tolerances, to which a control must keep the law
+_PILOT_CHAINS = 128
+_MOVING = 0.1  # the share of chains in which a control must change each site
 _SETTLING = 4  # times the steps that forget most of the start, after which nearly all of it is gone
 _ERRORS = 4.5  # standard errors, beyond which a count does not fit
 _INVERSE_TEMPERATURES = np.linspace(0.05, 4, 791)
 
 
 def diagnose(trial: Trial) -> str | None:
-    if trial.traits.batched and trial.breaks(independent_chains):
-        return "shared-noise"
     for levels in (2, 5):
         coupled = Lattice("control", trial.dim(3), levels, coupling=1.0, field=0.7)
-        run, _ = forgetful(trial, coupled)
+        run, forgotten = forgetful(trial, coupled)
+        if forgotten < LEAST_FORGOTTEN:  # every control would hold, and take long to
+            return None
+        if levels == 2 and trial.traits.batched and trial.breaks(independent_chains):
+            return "shared-noise"
         if _breaks(trial, run):
             return _simplest_failure(trial, run)
     return None
@@ -31,7 +35,7 @@ def _simplest_failure(trial: Trial, run: Sweeps) -> str | None:
     single = replace(independent, dim=trial.dim(1))
     if _only_temperature_is_off(trial, run):
         return "wrong-temperature"
-    if _keeps(trial, Sweeps(run.target, 1, calls=run.steps)) and _single_steps_mix(trial, run):
+    if _keeps(trial, Sweeps(run.target, 1, calls=run.steps)):
         return "steps-interfere"
     if _keeps(trial, replace(run, target=independent)):
         return "simultaneous-update"
@@ -45,18 +49,15 @@ def _simplest_failure(trial: Trial, run: Sweeps) -> str | None:
 
 
 def _keeps(trial: Trial, run: Sweeps) -> bool:
+    """A control says nothing of a site that it hardly moves."""
+    start = run.target.draw(trial.rng, _PILOT_CHAINS)
+    if np.mean(run.advance(trial, start) != start, axis=0).min() < _MOVING:
+        return False
     return trial.holds(lambda: trial.settle([keeps(trial, run, _MARGIN * trial.tolerance)]))
 
 
 def _breaks(trial: Trial, run: Sweeps) -> bool:
     return trial.breaks(lambda _: trial.settle([keeps(trial, run, _MARGIN * trial.tolerance)]))
-
-
-def _single_steps_mix(trial: Trial, run: Sweeps) -> bool:
-    """A sweep that takes one site a step never gets past the first in calls of one step."""
-    start = run.target.draw(trial.rng, 256)
-    ends = Sweeps(run.target, 1, calls=run.steps).advance(trial, start)
-    return bool(np.any(ends != start, axis=0).all())
 
 
 def _only_temperature_is_off(trial: Trial, run: Sweeps) -> bool:

@@ -42,7 +42,8 @@ def ignores_step(trial: Trial) -> bool:
     """Whether one seed gives the same moves at two step sizes."""
     call = Gentle(trial)
     start, seed = call.draw(_FEW_CHAINS), trial.seed(_FEW_CHAINS)
-    return np.array_equal(*(call.run(start, seed=seed, step_size=h) for h in (0.05, 0.02)))
+    large, small = (call.run(start, seed=seed, step_size=h) for h in (0.05, 0.02))
+    return np.array_equal(large, small)
 
 
 def _two_runs(trial: Trial, target: Target) -> tuple[Course, Course] | None:

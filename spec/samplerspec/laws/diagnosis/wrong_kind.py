@@ -34,7 +34,7 @@ _LARGE_STEPS = (1.2, 20.0)  # an accept test rejects some moves at the first, an
 _TINY_STEP = 1e-5  # at which the noise outweighs the drift
 _CHAINS = ByCost(8192, 512)
 _CHANCE = 14  # over the root of the chains: how far apart chance puts the most unlike variances
-_TOLERANCE, _OTHER_TOLERANCE = ByCost(0.05, 0.1), ByCost(0.1, 0.3)  # as `unadjusted` has them
+_TOLERANCE, _OTHER_TOLERANCE = ByCost(0.05, 0.1), ByCost(0.1, 0.3)  # near those of `unadjusted`
 
 
 def instead_of_kernel(trial: Trial) -> str | None:
