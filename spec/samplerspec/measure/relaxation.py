@@ -24,6 +24,7 @@ LOST = 8.0  # the score of a chain that has diverged, and the largest of any oth
 _PILOT_NUMBERS, _LEAST_CHAINS = ByCost(2048, 512), ByCost(256, 48)
 _PROBE_STEPS = 4  # enough to move a dynamics that starts from rest
 _REACH = 1.2  # widths of the stiffest direction that the probe may move; fresh draws are √2 apart
+_WARMED_REACH = 0.9  # less, since the step that a longer probe finds is then scaled up
 _GAIN = 1.1  # in that move, below which doubling the step no longer pays
 _DOUBLINGS = 24  # in either direction from the first guess
 _UNSTABLE_TRIES = 4  # halvings of a step at which chains run away
@@ -90,8 +91,7 @@ def probe(trial: Trial, target: Target) -> Course:
             return float(np.median(np.nan_to_num(squares, nan=inf, posinf=inf)) ** 0.5 / width)
         return inf
 
-    # A long warm-up shows only where chains end up, so it is held to a move short of that.
-    reach = _REACH if steps == _PROBE_STEPS else _REACH / 2
+    reach = _REACH if steps == _PROBE_STEPS else _WARMED_REACH
     step_size = guess = min(width, width**2) / 64
     moved = move(step_size)
     for _ in range(_DOUBLINGS):
@@ -163,15 +163,21 @@ def refinements(trial: Trial, run: Course, most: int) -> Iterator[Course]:
 
     A step that acts as a length is only halved, since its square is the time.
     """
+
+    def halved(run: Course) -> Course | None:
+        """The search starts where the second half did, so that no length is kept by habit."""
+        start = Course(run.target, run.step_size / 2, trial.steps(run.steps // 2))
+        return forgetting(trial, start, most)[0]
+
     while True:
         yield run
-        half, _ = forgetting(trial, replace(run, step_size=run.step_size / 2), most)
+        half = halved(run)
         if half is None:
             return
         if half.steps >= _LENGTH_LIKE * run.steps:
             run = half
             continue
-        quarter, _ = forgetting(trial, replace(half, step_size=half.step_size / 2), most)
+        quarter = halved(half)
         if quarter is None:
             return
         run = half if quarter.steps >= _LENGTH_LIKE_TWICE * run.steps else quarter
