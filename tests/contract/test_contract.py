@@ -19,7 +19,7 @@ def walk(target, x, *, steps, seed, step_size):
         ("langevin", {}, "unknown kind 'langevin'.*overdamped"),
         (walk, {}, r"write @samplerspec.sampler\(KIND\)"),
         ("mcmc", {"reversable": True}, "unknown trait 'reversable'.*reversible"),
-        ("mcmc", {"scheme": "nuts"}, "unknown scheme 'nuts'.*rwm, mala, hmc"),
+        ("mcmc", {"scheme": "slice"}, "unknown scheme 'slice'.*rwm, mala, hmc, nuts"),
         ("underdamped", {"scheme": "BAB"}, "another splitting"),
         ("overdamped", {"order": 0}, "order is 0, but should be a positive number"),
         ("mcmc", {"mass": "full"}, "'diagonal' or 'dense'"),

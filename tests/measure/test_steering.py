@@ -16,7 +16,7 @@ from samplerspec.measure.steering.branches import outcomes
 from samplerspec.measure.steering.names import rebound
 from samplerspec.measure.steering.numpy_draws import stand_ins
 from samplerspec.measure.steering.steered import NotSteered, Reused, Steered
-from samplerspec.measure.steering.tape import Draws
+from samplerspec.measure.steering.tape import Drawn
 
 
 def steered(move, batched=False):
@@ -61,7 +61,7 @@ DRAWS = {
 def test_a_draw_takes_the_given_number(generator, draw):
     move, due = DRAWS[draw]
     call = steered(lambda seed, shape: move(GENERATORS[generator](seed)))
-    end = call(np.zeros((1, 2)), Draws(np.full((1, 2), Z), np.full((1, 2), U)))
+    end = call(np.zeros((1, 2)), Drawn(np.full((1, 2), Z), np.full((1, 2), U)))
     assert end == pytest.approx(due)
 
 
@@ -130,7 +130,7 @@ def test_a_batch_is_steered_whole_only_if_each_chain_has_its_row(move, alone):
     call = steered(lambda seed, shape: move(np.random.default_rng(seed), shape), batched=True)
     normals = np.arange(8.0).reshape(4, 2)
     assert call.alone == alone
-    assert np.array_equal(call(np.zeros((4, 2)), Draws(normals, np.empty((4, 0)))), normals)
+    assert np.array_equal(call(np.zeros((4, 2)), Drawn(normals, np.empty((4, 0)))), normals)
 
 
 COMPARISONS = [

@@ -4,6 +4,7 @@ from samplerspec import Sampler
 from zoo.correct import (
     diffusion,
     diffusion_rules,
+    discrete,
     driver,
     ensemble,
     flow,
@@ -15,12 +16,14 @@ from zoo.correct import (
     posterior,
     priors,
     thermostat,
+    unadjusted,
     underdamped,
 )
 
 _MODULES = (
     *(integrator, overdamped, underdamped, mcmc, nuts, ensemble),
     *(thermostat, momentum, diffusion, diffusion_rules, flow, driver, posterior, priors),
+    *(discrete, unadjusted),
 )
 
 CORRECT = [

@@ -65,6 +65,8 @@ def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]
         diffusion    model, z, *, steps, [seed]
         flow         field, x, *, time, [steps, seed]
         driver       target, *, chains, draws, seed
+        discrete     target, x, *, steps, seed
+        unadjusted   target, x, *, steps, seed, step_size
 
     Two more kinds take `model=samplerspec.Model(...)`, and return its parameters by name:
 
@@ -74,10 +76,10 @@ def sampler(kind: str, **traits: Any) -> Callable[[Callable[..., Any]], Sampler]
     Any other returns its states. A flow adds the change in log density, and a driver returns
     its draws.
 
-    Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`,
-    `bounds`, `handles`, `targets`), or say how to call it: `batched=False` for one chain a call, `group_size` for an ensemble, `dims`,
-    `max_dim`, `mass`, `velocities`, `warmup`, `gradient_noise`, `max_steps`, `start_snr`,
-    `data_range`, `dtype` and `name`. docs/adapters.md defines each.
+    Traits are promises, which add checks (`scheme`, `order`, `symplectic`, `reversible`, `bounds`,
+    `handles`, `targets`), or say how to call it: `batched=False` for one chain a call, `group_size`
+    for an ensemble, `dims`, `min_dim`, `max_dim`, `mass`, `velocities`, `warmup`, `gradient_noise`,
+    `max_steps`, `start_snr`, `data_range`, `dtype` and `name`. docs/adapters.md defines each.
 
     The result can be called as before, and given to `samplerspec.check`. An unknown kind or trait,
     or a wrong signature, raises `UsageError`.

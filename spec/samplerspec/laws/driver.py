@@ -17,7 +17,7 @@ from samplerspec.laws.diagnosis.driver import diagnose as diagnose
 from samplerspec.measure import chains as whole
 from samplerspec.measure import setups
 from samplerspec.measure.normality import plot_draws
-from samplerspec.measure.runs import LONGER, PARTICLES, Judged, Run, expect_law
+from samplerspec.measure.runs import LONGER, PARTICLES, Judged, Output, expect_law
 from samplerspec.measure.seeding import expect_whole_seed
 from samplerspec.measure.vetting import judge_on_own_targets
 from samplerspec.targets.density import Density
@@ -62,7 +62,7 @@ CAUSES["evidence-biased"] = (
 
 
 def _draws(trial: Trial, target: Product, chains: int, draws: int, **given: int) -> Array:
-    return Run.of(trial, target, chains, draws, **given).x
+    return Output.of(trial, target, chains, draws, **given).x
 
 
 @law(
@@ -155,12 +155,12 @@ def evidence(
     Targets: with {draws:,} draws a run, and more before it fails: {targets}
     Tolerance: {tolerance} on the mean of Z, of which {allowance} is allowance for adaptation.
     """
-    if Run.of(trial, targets[0], 4, 50).log_evidence is None:
+    if Output.of(trial, targets[0], 4, 50).log_evidence is None:
         raise NotApplicable("the adapter returns no evidence")
     errors: list[float] = []
 
     def experiment(target: Product, factor: int, chains: int) -> Iterator[Observation]:
-        log_evidence = Run.of(trial, target, chains, factor * draws).log_evidence
+        log_evidence = Output.of(trial, target, chains, factor * draws).log_evidence
         if log_evidence is None:
             raise AdapterError("returned an evidence in one call and none in another")
         logs = log_evidence - target.log_evidence
@@ -197,8 +197,7 @@ def hard_targets(trial: Trial, tolerance: float) -> None:
 
     Why: on an easy target it does no harm to return the warm-up, never to adapt, or to temper
     without swapping.
-    Targets: for `far`, a Gaussian 30 widths from the origin. For `ill-scaled`, one whose widths
-    span 1,000. For `multimodal`, unequal modes 12 widths apart. For `heavy-tailed`, Student's t.
+    Targets: [one for each promise](targets.md#harder-targets-for-a-driver) in `handles`.
     Tolerance: as for the distribution. Chains that keep to one mode each cannot pass.
     """
     for name in trial.traits.handles:

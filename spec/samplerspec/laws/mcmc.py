@@ -16,6 +16,7 @@ from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, equal, unrelated
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.mcmc import diagnose as diagnose
+from samplerspec.laws.diagnosis.wrong_kind import instead_of_kernel
 from samplerspec.laws.shared import calls
 from samplerspec.laws.shared.kernels import scheme, temperature
 from samplerspec.measure import endurance, extremes, setups
@@ -336,8 +337,8 @@ def own_target(trial: Trial, margin: float, steps: int) -> None:
     runs for up to {steps} steps at the step size where it mixes best, and for a few at
     {own.BOLDER} and {own.MEEKER} times that.
     Tolerance: {margin} on the variance and mean of each coordinate's normal score, and of those of
-    the energy and of sums and differences of neighbours. The scores come from a pool of draws, for
-    which 1.9% is allowed, or more above 64 dimensions.
+    the energy and of sums and differences of neighbours. The scores come from a pool of draws,
+    whose own error is [allowed for](targets.md#what-a-pass-says).
     """
     judge_on_own_targets(trial, lambda target: own.expect_own_law(trial, target, margin, steps))
 
@@ -347,3 +348,5 @@ LAWS = [
     *(long_run, many_dimensions, energy_offset, calls.no_memory, calls.independent_noise),
     *(bounds, own_target),
 ]
+
+misfit = instead_of_kernel

@@ -12,7 +12,7 @@ from samplerspec.errors import Undecided
 from samplerspec.evidence.ledger import Stream
 from samplerspec.evidence.observations import Observation, equal, mean, reported
 from samplerspec.measure.denoising.recognition import Unrecognised, recognise
-from samplerspec.measure.denoising.recording import Unreadable
+from samplerspec.measure.denoising.recording import Unrecorded
 from samplerspec.measure.denoising.replay import LAST_LEVEL
 from samplerspec.measure.denoising.rules import inside, probe
 from samplerspec.measure.denoising.schedule import CUT_TOP, stall
@@ -56,7 +56,7 @@ def _last_level(trial: Trial, model: Model) -> float:
         return LAST_LEVEL
     try:
         return min(LAST_LEVEL, probe(trial, model, trial.traits.max_steps).levels[-1].noise)
-    except Unreadable:
+    except Unrecorded:
         return LAST_LEVEL
 
 

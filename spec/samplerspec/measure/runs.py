@@ -26,7 +26,7 @@ _EARLY = 10  # the first of that many parts of a run, in which a warm-up would s
 _UNSETTLED = 1.5  # a relative variance there that no correct run has
 
 
-class Run(NamedTuple):
+class Output(NamedTuple):
     """What a call returned. The weights of a chain sum to 1."""
 
     x: Array
@@ -34,7 +34,7 @@ class Run(NamedTuple):
     log_evidence: Array | None
 
     @classmethod
-    def of(cls, trial: Trial, target: Target, chains: int, draws: int, **given: int) -> "Run":
+    def of(cls, trial: Trial, target: Target, chains: int, draws: int, **given: int) -> "Output":
         returned = trial.run(target, chains=chains, draws=draws, **given)
         x, *more = returned if isinstance(returned, tuple) else (returned,)
         by_axes = {part.ndim: part for part in more}
@@ -72,11 +72,11 @@ def expect_law(
 ) -> tuple[Target, Array]:
     """Runs must have each target's law. The last that was run is returned, with some draws."""
     seen: dict[Target, Array] = {}
-    latest: list[Run] = []
+    latest: list[Output] = []
 
     def batches(case: Judged, draws: int) -> Stream:
         def experiment(chains: int) -> Iterator[Observation]:
-            run, where = Run.of(trial, case.target, chains, draws), f"on the {case.target.name}"
+            run, where = Output.of(trial, case.target, chains, draws), f"on the {case.target.name}"
             latest[:] = [run]
             if run.weights is not None and not np.isfinite(run.weights).all():
                 yield equal(f"a weight {where}", run.weights, 0)

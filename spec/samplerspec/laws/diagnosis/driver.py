@@ -3,12 +3,12 @@
 from samplerspec.checks.trial import Trial
 from samplerspec.measure import setups
 from samplerspec.measure.chains import frozen
-from samplerspec.measure.runs import Run
+from samplerspec.measure.runs import Output
 
 
 def diagnose(trial: Trial) -> str | None:
     target = setups.correlated(trial.dim(6))
-    draws = Run.of(trial, target, 4, 1000).x
+    draws = Output.of(trial, target, 4, 1000).x
     stuck = frozen(target.marginal_scores(draws)).all(axis=0)
     if stuck.all():
         return "never-moves"

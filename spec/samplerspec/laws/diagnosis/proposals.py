@@ -20,6 +20,7 @@ from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.theory.linear import Transition, mass_matrix
 from samplerspec.theory.proposals import Rule, half_square
 
+_NEEDS = {"rwm": ["step_size"], "mala": ["step_size"], "hmc": ["step_size", "leapfrog_steps"]}
 _MOVES = 4  # two to find the weights of a log ratio's two terms, and two to check them
 _PROBES = 24  # chains of one batch, which show if they share a decision
 _SLIGHT = 0.1  # no misuse of the mass changes a variance by so little
@@ -30,8 +31,9 @@ def explain(trial: Trial, proposal: Proposal) -> str | None:
     if ignores_target(trial):
         return "target-ignored"
     try:
-        if trial.traits.scheme:
-            rule = rule_of(trial, proposal.kernel.setting, trial.traits.scheme)
+        scheme = trial.traits.scheme
+        if scheme in _NEEDS and all(map(trial.takes, _NEEDS[scheme])):
+            rule = rule_of(trial, proposal.kernel.setting, scheme)
             if _departs(trial, proposal, rule):
                 return _of_proposal(trial, proposal, rule)
         return _of_acceptance(trial, proposal)

@@ -7,7 +7,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.checks.wording import message
 from samplerspec.contract.sampler import Sampler
 from samplerspec.measure.denoising.paths import Path
-from samplerspec.measure.denoising.recording import Unreadable
+from samplerspec.measure.denoising.recording import Unrecorded
 from samplerspec.measure.denoising.rules import Replay
 from samplerspec.measure.denoising.single_point import expect_single_point
 from samplerspec.theory.denoising import ANCESTRAL, STEPS
@@ -52,7 +52,7 @@ def _recognise(sampler: Sampler, profile: str) -> Recognised | Unrecognised:
         try:
             replay.judge()
             expect_single_point(trial)
-        except Unreadable as reason:
+        except Unrecorded as reason:
             return Unrecognised(str(reason))
         if trial.ledger.verdict == "pass":
             return Recognised(scheme, replay.finest, replay.coarser(replay.finest))

@@ -22,7 +22,7 @@ _REORDERED = 1 - 1e-9  # and one that sorted fresh draws do not
 _Call = tuple[Level, Array]
 
 
-class Unreadable(NotApplicable):
+class Unrecorded(NotApplicable):
     """The model's record does not show the sampler's states. That is no fault of the sampler's."""
 
     def __init__(self, why: str) -> None:
@@ -45,7 +45,7 @@ def record(trial: Trial, model: Model, z: Array, steps: int, seed: int | None = 
         part = z[first : first + rows]
         queries, end = _listen(trial, model, part, steps, later_seed(seed, first))
         if _may_interleave(trial, queries, part):
-            raise Unreadable("it runs pieces of its batch at the same time")
+            raise Unrecorded("it runs pieces of its batch at the same time")
         parts.append(_path(trial, model, part, steps, queries, end))
     return _joined(parts)
 
@@ -57,7 +57,7 @@ def _may_interleave(trial: Trial, queries: list[Query], z: Array) -> bool:
 
 def _joined(parts: list[Path]) -> Path:
     if any(part.levels != parts[0].levels for part in parts):
-        raise Unreadable("its chains go through different levels")
+        raise Unrecorded("its chains go through different levels")
     by_level = zip(*(part.visits for part in parts), strict=True)
     visits = [[np.concatenate(xs) for xs in zip(*level, strict=False)] for level in by_level]
     z, end = np.concatenate([part.z for part in parts]), np.concatenate([p.end for p in parts])
@@ -73,13 +73,13 @@ def _listen(
         end = trial.run(recorder, z, steps=steps, seed=seed)
     except AdapterError as error:
         trial.run(model, z, steps=steps, seed=seed)  # an error of the adapter's own comes again
-        raise Unreadable(f"with a model that records its arguments it {error}") from error
+        raise Unrecorded(f"with a model that records its arguments it {error}") from error
     finally:
         # Zeros are a probe of shapes, and a question about clean data is no step.
         queries = [query for query in recorder.queries if query.x.any() and query.sigma.any()]
         recorder.queries.clear()
     if not queries:
-        raise Unreadable("it never calls the model that it is given, in this process")
+        raise Unrecorded("it never calls the model that it is given, in this process")
     return queries, end
 
 
@@ -108,11 +108,11 @@ def _is_single(values: Array) -> bool:
 
 def _scaled(query: Query) -> _Call:
     if np.ptp(query.alpha) > 0 or np.ptp(query.sigma) > 0:
-        raise Unreadable("its chains are at different levels in one call")
+        raise Unrecorded("its chains are at different levels in one call")
     alpha, sigma = float(query.alpha.flat[0]), float(query.sigma.flat[0])
     scale = hypot(alpha, sigma)
     if not (sigma > 0 and alpha / scale > -LEAST_DIVISOR):  # a float32 cos(π/2) is below 0
-        raise Unreadable(f"it asks about alpha = {alpha:g} and sigma = {sigma:g}")
+        raise Unrecorded(f"it asks about alpha = {alpha:g} and sigma = {sigma:g}")
     return Level(max(alpha, 0.0) / scale, sigma / scale), query.x.ravel() / scale
 
 
@@ -140,7 +140,7 @@ def _passes(calls: list[_Call], count: int | None) -> list[list[_Call]]:
 
 def _side_by_side(passes: list[list[_Call]]) -> list[_Call]:
     if len({tuple(level for level, _ in calls) for calls in passes}) > 1:
-        raise Unreadable("its chains go through different levels")
+        raise Unrecorded("its chains go through different levels")
     joined = zip(*passes, strict=True)
     return [(parts[0][0], np.concatenate([x for _, x in parts])) for parts in joined]
 
@@ -149,7 +149,7 @@ def _batches(parts: list[Array], z: Array) -> list[Array]:
     """Whole batches from the calls at one level, which may be padded, doubled or cut in pieces."""
     flat = np.concatenate([part[: z.size] for part in parts])
     if flat.size < z.size:
-        raise Unreadable("it shows the model only some of its chains")
+        raise Unrecorded("it shows the model only some of its chains")
     return list(flat[: flat.size - flat.size % z.size].reshape(-1, *z.shape))
 
 
@@ -158,4 +158,4 @@ def _require_order(first: Array, z: Array, whole: bool) -> None:
     if not abs(np.corrcoef(first.ravel(), z.ravel())[0, 1]) < _ALIGNED:
         return
     if not whole or np.corrcoef(np.sort(first, None), np.sort(z, None))[0, 1] > _REORDERED:
-        raise Unreadable("it shows the model its numbers in another order")
+        raise Unrecorded("it shows the model its numbers in another order")

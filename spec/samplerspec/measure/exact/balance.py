@@ -14,6 +14,7 @@ from samplerspec.errors import Unreadable
 from samplerspec.measure.exact.affine import FAR, Affine
 from samplerspec.measure.exact.kernel import CERTAIN, Kernel, Moves
 from samplerspec.measure.step_search import Setting
+from samplerspec.targets.product import Product
 from samplerspec.theory.proposals import half_square
 
 CANDIDATES = 8
@@ -33,8 +34,8 @@ class Proposal:
 
     @classmethod
     def read(cls, trial: Trial, setting: Setting) -> "Proposal":
-        kernel, dim = Kernel.find(trial, setting), setting.target.dim
-        centre = float(getattr(setting.target, "centre"))  # noqa: B009
+        assert isinstance(setting.target, Product), "only on a Gaussian is a proposal affine"
+        kernel, dim, centre = Kernel.find(trial, setting), setting.target.dim, setting.target.centre
 
         def move(offsets: Array, z: Array) -> Array:
             return kernel.propose(centre + offsets, z) - centre

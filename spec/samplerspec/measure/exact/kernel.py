@@ -11,7 +11,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import Unreadable
 from samplerspec.measure.steering.branches import outcomes
 from samplerspec.measure.steering.steered import NotSteered, Steered
-from samplerspec.measure.steering.tape import Draws
+from samplerspec.measure.steering.tape import Drawn
 from samplerspec.measure.step_search import Setting
 
 CERTAIN = -69.0
@@ -21,9 +21,7 @@ _LIKELY = 5.0  # the largest log ratio of a move that is read: rarer ones hardly
 _REAL_RUNS = 4
 _NEAREST_ONE = -(2.0**-52)  # the logarithm of the uniform that rejects all that it can
 _LEAST_CHANCE = -24.0  # the logarithm of an acceptance that counts as none
-_MODERATE = (
-    1e-5  # how near to 0 and 1 a uniform is put that may also be, say, a trajectory's length
-)
+_MODERATE = 1e-5  # how near to 0 and 1 a uniform is put that may turn out to be a path's length
 _MOST_PROBES = 2**14
 _MOST_BRANCHES = 16
 
@@ -122,7 +120,7 @@ class Kernel:
         """Where a step ends. Metropolis's rule would accept if `log_u` is below the log ratio."""
         return self.steered(x, self.draws(z, log_u))
 
-    def draws(self, z: Array, log_u: Array) -> Draws:
+    def draws(self, z: Array, log_u: Array) -> Drawn:
         """The tape of one step."""
         uniforms = np.tile(self.held, (len(z), 1))
         uniforms[:, self.gate] = -np.expm1(log_u) if self.inverted else np.exp(log_u)
@@ -130,9 +128,9 @@ class Kernel:
         uniforms = uniforms.clip(*limits)
         if not self.gaussian:
             uniforms[:, np.arange(len(self.held)) != self.gate] = z + 0.5
-        return Draws(z if self.gaussian else z[:, :0], uniforms)
+        return Drawn(z if self.gaussian else z[:, :0], uniforms)
 
-    def parts(self, draws: Draws) -> tuple[Array, Array]:
+    def parts(self, draws: Drawn) -> tuple[Array, Array]:
         """The z and `log_u` of ordinary runs. What a run did not draw is drawn afresh."""
         rng, count = self.steered.trial.rng, len(draws.normals)
         uniforms = _filled(draws.uniforms, rng.random((count, len(self.held))))

@@ -11,7 +11,7 @@ from samplerspec.measure.exact.affine import FAR, Affine
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.rates import Langevin
 from samplerspec.measure.steering.steered import LONG, Steered, repeats, resolution
-from samplerspec.measure.steering.tape import Draws
+from samplerspec.measure.steering.tape import Drawn
 from samplerspec.targets.product import Product
 from samplerspec.theory.linear import Transition
 
@@ -47,7 +47,7 @@ def read_run(system: Langevin, target: Product, steps: int, step_size: float) ->
 
     def move(starts: Array, z: Array) -> Array:
         none = np.empty((len(starts), 0))
-        return steered(starts, Draws(none, (z / _EDGE + 1) / 2) if flat else Draws(z, none))
+        return steered(starts, Drawn(none, (z / _EDGE + 1) / 2) if flat else Drawn(z, none))
 
     width = steered.starts.shape[1]
     affine = Affine.read(move, width, drawn.shape[1])

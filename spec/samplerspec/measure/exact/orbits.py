@@ -16,7 +16,7 @@ from samplerspec.measure.exact.kernel import steer
 from samplerspec.measure.exact.rules import rule_of
 from samplerspec.measure.exact.verdicts import threshold
 from samplerspec.measure.steering.branches import TooManyBranches, outcomes
-from samplerspec.measure.steering.tape import Draws
+from samplerspec.measure.steering.tape import Drawn
 from samplerspec.measure.step_search import Setting
 from samplerspec.theory.proposals import half_square
 
@@ -72,7 +72,7 @@ class Orbits:
         rng, dim, count = self.trial.rng, self.target.dim, self.steered.draws.uniforms.shape[1]
         for _ in range(_REAL_RUNS):
             normals = np.outer(_SCALES, rng.choice([-1, 1], dim))
-            draws = Draws(normals, np.tile(rng.random(count), (len(_SCALES), 1)))
+            draws = Drawn(normals, np.tile(rng.random(count), (len(_SCALES), 1)))
             moves = (self.steered(np.full(normals.shape, centre), draws) - centre) / normals
             if moves.all() and self.steered.same(moves, moves[:1]).all():
                 return

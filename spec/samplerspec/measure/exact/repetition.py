@@ -13,7 +13,7 @@ from samplerspec.errors import Unreadable
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.kernel import steer
 from samplerspec.measure.steering.steered import resolution
-from samplerspec.measure.steering.tape import Draws
+from samplerspec.measure.steering.tape import Drawn
 
 # The factor on later normals after a move and after a stay. HMC may turn round at either.
 _HABITS = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
@@ -40,7 +40,7 @@ def require_repeated(proposal: Proposal, steps: int) -> None:
 
 def _step_by_step(
     proposal: Proposal, x: Array, steps: int, habit: tuple[int, int]
-) -> tuple[Draws, Array]:
+) -> tuple[Drawn, Array]:
     """A tape for the whole run, and where calls of one step end on it."""
     kernel, trial = proposal.kernel, proposal.kernel.steered.trial
     signs, normals, uniforms = np.ones((len(x), 1)), [], []
@@ -59,7 +59,7 @@ def _step_by_step(
         x = end
     spaced = np.hstack(uniforms)
     packed = np.take_along_axis(spaced, np.isnan(spaced).argsort(axis=1, kind="stable"), axis=1)
-    return Draws(np.hstack(normals), packed), x
+    return Drawn(np.hstack(normals), packed), x
 
 
 def _counts(draws: Array) -> Array:

@@ -15,7 +15,7 @@ from samplerspec.arrays import Array
 from samplerspec.errors import Unreadable
 from samplerspec.measure.steering.names import rebound
 from samplerspec.measure.steering.steered import Steered
-from samplerspec.measure.steering.tape import Draws
+from samplerspec.measure.steering.tape import Drawn
 
 _WHOLE = (1e-16, 1 - 1e-16)  # a uniform's range, at whose ends its logarithm is finite
 _SHARP = 1e-12  # to which a threshold is found
@@ -132,7 +132,7 @@ def outcomes(steered: Steered, start: Array, normals: Array, most: int) -> tuple
             if len(ends) + len(branch.waiting) > most:
                 raise TooManyBranches("a step has too many branches")
             branch.ranges = branch.waiting.pop()
-            end, drawn = steered.run(start[None], Draws(normals[None], uniforms))
+            end, drawn = steered.run(start[None], Drawn(normals[None], uniforms))
             if drawn.uniforms.size > count or drawn.normals.size != normals.size:
                 raise Unreadable("some of its branches draw more numbers")
             ends.append(end[0])

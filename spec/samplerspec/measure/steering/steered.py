@@ -11,7 +11,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import AdapterError, Unreadable
 from samplerspec.measure.steering.names import rebound
 from samplerspec.measure.steering.numpy_draws import stand_ins
-from samplerspec.measure.steering.tape import IN_FORCE, Draws, Tape
+from samplerspec.measure.steering.tape import IN_FORCE, Drawn, Tape
 
 RESOLUTIONS = {"float64": 1e-4, "float32": 1e-3}
 
@@ -52,10 +52,10 @@ class Steered:
         self._states: list[bytes] | None = None
         self._shake_hands()
 
-    def __call__(self, starts: Array, draws: Draws) -> Array:
+    def __call__(self, starts: Array, draws: Drawn) -> Array:
         return self.run(starts, draws)[0]
 
-    def run(self, starts: Array, given: Draws | None = None, seed: int = 0) -> tuple[Array, Draws]:
+    def run(self, starts: Array, given: Drawn | None = None, seed: int = 0) -> tuple[Array, Drawn]:
         """The ends, and what was drawn. With nothing `given` it is an ordinary run, watched."""
         if self.trial.traits.batched and not self.alone:
             ends, tape = self._call(starts, given, seed)
@@ -64,13 +64,13 @@ class Steered:
             self.alone = True
         rows = (slice(i, i + 1) for i in range(len(starts)))
         calls = [self._call(starts[row], given and given.of(row)) for row in rows]
-        return np.vstack([end for end, _ in calls]), Draws.stacked([t.drawn for _, t in calls])
+        return np.vstack([end for end, _ in calls]), Drawn.stacked([t.drawn for _, t in calls])
 
     def same(self, ends: Array, others: Array) -> Array:
         """For each chain, whether two ends agree."""
         return np.asarray(abs(ends - others).max(axis=1) <= self.precision)
 
-    def _call(self, starts: Array, given: Draws | None, seed: int = 0) -> tuple[Array, Tape]:
+    def _call(self, starts: Array, given: Drawn | None, seed: int = 0) -> tuple[Array, Tape]:
         tape = Tape(len(starts), given, self._states)
         with _unreadable_on_error(), _in_force(tape):
             return self.advance(starts, seed or self.trial.seed(len(starts))), tape
@@ -117,7 +117,7 @@ def repeats(one: Steered, several: Steered, steps: int) -> Array:
     ends, left = several.starts, several.draws
     for _ in range(steps):
         ends, used = one.run(ends, left)
-        left = Draws(*map(_without, left, used))
+        left = Drawn(*map(_without, left, used))
     return np.asarray(one.same(ends, several.ends) & np.isnan(np.hstack(left)).all(axis=1))
 
 

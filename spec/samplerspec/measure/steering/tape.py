@@ -11,18 +11,18 @@ from samplerspec.arrays import Array
 Law = Literal["normals", "uniforms"]
 
 
-class Draws(NamedTuple):
+class Drawn(NamedTuple):
     """Each chain's standard normals and uniforms, in the order drawn. NaN stands for no draw."""
 
     normals: Array
     uniforms: Array
 
-    def of(self, chains: Any) -> "Draws":
+    def of(self, chains: Any) -> "Drawn":
         """Those of some chains, which are picked as an array's rows are."""
-        return Draws(self.normals[chains], self.uniforms[chains])
+        return Drawn(self.normals[chains], self.uniforms[chains])
 
     @classmethod
-    def stacked(cls, parts: list["Draws"]) -> "Draws":
+    def stacked(cls, parts: list["Drawn"]) -> "Drawn":
         """The chains of several calls, which need not have drawn equally many."""
 
         def stack(blocks: tuple[Array, ...]) -> Array:
@@ -42,17 +42,17 @@ class Tape:
     If `states` is a list, the state from which each draw set out is added to it.
     """
 
-    def __init__(self, chains: int, given: Draws | None, states: list[bytes] | None) -> None:
+    def __init__(self, chains: int, given: Drawn | None, states: list[bytes] | None) -> None:
         self.chains, self.given, self.states = chains, given, states
         self.by_chain = True  # until a draw has no row for each chain
         self._blocks: dict[Law, list[Array]] = {"normals": [], "uniforms": []}
         self._counts = dict.fromkeys(self._blocks, 0)
 
     @property
-    def drawn(self) -> Draws:
+    def drawn(self) -> Drawn:
         """What the generators gave, before any swap."""
         none = np.empty((self.chains, 0))
-        return Draws(*(np.hstack([none, *blocks]) for blocks in self._blocks.values()))
+        return Drawn(*(np.hstack([none, *blocks]) for blocks in self._blocks.values()))
 
     def watch(self, draw: Callable[[], Any], state: Callable[[], bytes]) -> Any:
         """Make a real draw."""
