@@ -43,9 +43,8 @@ def expect_own_law(trial: Trial, target: Density, margin: float, most_steps: int
 
     def experiment(setting: Setting, chains: int) -> Iterator[Observation]:
         end, where = setting.advance(trial, target.draw(trial.rng, chains)), setting.where(trial)
-        yield equal(
-            f"the share of chains outside {where}", np.mean(~np.isfinite(target.energy(end))), 0
-        )
+        if escaped := np.mean(~np.isfinite(target.energy(end))):
+            yield equal(f"the share of chains outside {where}", escaped, 0)
         margins = features.allowance + margin, features.allowance
         gains = [1 / share if share > _LEAST else 0.0 for share in shares[long]]
         for i, (name, z) in enumerate(zip(features.names, features(end).T, strict=True)):

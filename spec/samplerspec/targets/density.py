@@ -113,7 +113,7 @@ class Density(Posterior):
     @cached_property
     def curvature(self) -> float:
         """The mean square of the force is the mean curvature, and quartiles resist a funnel's."""
-        force = 2 * np.median(abs(self._gradients(self.pilot)), axis=0) / _QUARTILES_APART
+        force = 2 * np.nanmedian(abs(self._gradients(self.pilot)), axis=0) / _QUARTILES_APART
         return float(np.maximum(force, 1 / self.extent[1]).max() ** 2)
 
     def differences(self, x: Array, nudge: float) -> Array:
