@@ -19,6 +19,7 @@ def test_a_report_keeps_every_field():
         for result in again["results"]:
             del result["bound"], result["headline"], result["refusals"]  # which it did not write
             del result["bias"]
+        del again["targets"]
         assert again == json.loads(path.read_bytes())
         assert runs_page([run]).count("<details") == len(run.results)
 

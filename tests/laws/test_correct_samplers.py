@@ -27,7 +27,7 @@ def test_refusing_hostile_targets_and_steps_is_reported_and_not_blamed():
     hostile = refusing(
         lambda target, step_size: "outside" in target.name or step_size > 2 * target.scale
     )
-    report = samplerspec.check(hostile, select="support or ties or invariance or temperature")
+    report = samplerspec.check(hostile, select="support or ties or invariance or mcmc.mixing")
     assert report.ok
     assert all(result.refusals and "refused" in result.message for result in report.results)
 

@@ -45,6 +45,23 @@ def hamiltonian(
     return x
 
 
+def by_length(
+    target: Target,
+    x: Array,
+    *,
+    steps: int,
+    seed: int,
+    step_size: float,
+    leapfrog_steps: int,
+    mass: float,
+) -> Array:
+    """Stores the trajectory's length, and gets the count of its steps back by division."""
+    leaps = int(step_size * leapfrog_steps / step_size)
+    return hamiltonian(
+        target, x, steps=steps, seed=seed, step_size=step_size, leapfrog_steps=leaps, mass=mass
+    )
+
+
 plain = Twin("mcmc", "hamiltonian", hamiltonian)
 dense = Twin("mcmc", "dense_hamiltonian", hamiltonian, mass="dense")
 # Exact whatever the step, the mass and the force, so only the declared scheme can show these.
@@ -83,6 +100,8 @@ FAULTS = [
     ),
     declared.fault("mass_ignored", "mass-ignored", "declared-scheme", mass=fixed(1.0)),
     declared.fault("mass_inverted", "mass-inverted", "declared-scheme", mass=inverted),
+    # Pyro
+    declared.replaced("leaps_rounded_down", by_length, "step-count", "declared-scheme"),
     declared.fault(
         "one_leap_too_many", "step-count", "declared-scheme", leapfrog_steps=lambda n: n + 1
     ),

@@ -39,7 +39,7 @@ KIND = Kind(
 )
 
 _WEAK = "couple it more strongly, or pass `rate` on to it"
-_NO_MISCOUNT = 0.06  # a smaller error in temperature is not one of four particles' 12 degrees
+_MISCOUNT = (0.06, 0.4)  # errors that one to three of four particles' degrees of freedom make
 _USUAL_TIME = 2.0  # a longer relaxation is paid for with a wider bound
 _LEAST = 0.1  # the share of its start that a run must forget, to say where it would settle
 
@@ -95,7 +95,7 @@ def temperature(trial: Trial, tolerance: float, on_pair: float) -> None:
     dearer = max(time / _USUAL_TIME, 1) ** 0.5 / min(2 * shown, 1)
     tolerance = min(dearer * tolerance, trial.cap)
     thermometer.expect_temperature(bath, "kinetic kT", MOMENTA, time, tolerance, shown)
-    if trial.failed and trial.ledger.error < _NO_MISCOUNT * shown * bath.kT:
+    if trial.failed and not _MISCOUNT[0] < trial.ledger.error / shown / bath.kT < _MISCOUNT[1]:
         trial.fallback_cause = "wrong-temperature"
     if bath.relaxation is None:
         trial.notes.append(f"the coupling is weak: a run forgets {percent(shown)} of its start")

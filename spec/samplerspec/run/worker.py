@@ -140,7 +140,8 @@ class Worker:
 def _last_words(stacks: str, limit: float | None) -> str:
     """What happened and in which line of the adapter, from the stacks that faulthandler wrote."""
     entered = re.search(
-        r'File "(.*)", line (\d+) in .*\n  File ".*", line \d+ in _(?:invoke|import_file)\n', stacks
+        r'File "(.*)", line (\d+) in .*\n  File ".*", line \d+ in (?:guarded|_import_file)\n',
+        stacks,
     )
     where = f" at {Path(entered[1]).name}:{entered[2]}" if entered else ""
     if fatal := re.search("Fatal Python error: (.*)", stacks):

@@ -141,7 +141,8 @@ def _by_step_size(trial: Trial) -> str | None:
 
 def _of_one_step(trial: Trial) -> str | None:
     """An accept rule that is wrong is so from the first step on, unlike a state that persists."""
-    biased = _rejects(trial) and trial.breaks(partial(_biased, steps=1))
+    steps = 1 if trial.group == 1 else many(trial)  # an ensemble's one step shows too little
+    biased = _rejects(trial) and trial.breaks(partial(_biased, steps=steps))
     return "accept-rule" if biased else None
 
 

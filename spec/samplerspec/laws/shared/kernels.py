@@ -47,13 +47,23 @@ _DRAWS = 45  # over the tolerance squared: what it takes to pass a variance
     "step_size",
     cause="declared-scheme",
     others=[On(setups.skewed, FIRST_DIM), On(setups.double_well, FIRST_DIM)],
-    longer=At(On(setups.plain, 10), 0.23, steps=1, leapfrog_steps=7),
+    further=[
+        # Three times these steps, divided by the step, rounds to just under and just over three.
+        At(On(setups.plain, 1), 0.37, steps=1),
+        At(On(setups.plain, 2), 0.4, steps=1),
+        At(On(setups.plain, 10), 0.23, steps=1, leapfrog_steps=7),
+    ],
     line=On(setups.plain, 1),
     tolerance=Tolerance(1),
     moves=ByCost(2048, 0),
 )
 def scheme(
-    trial: Trial, others: list[Target], longer: Setting, line: Product, tolerance: float, moves: int
+    trial: Trial,
+    others: list[Target],
+    further: list[Setting],
+    line: Product,
+    tolerance: float,
+    moves: int,
 ) -> None:
     """A named rule proposes and accepts as its formula says.
 
@@ -70,12 +80,12 @@ def scheme(
     if trial.traits.scheme == "nuts":
         return _read_trees(trial, line)
     with or_else_sampled(trial):
-        return _read_rule(trial, others, longer)
+        return _read_rule(trial, others, further)
     return _sample_rule(trial, tolerance, moves)
 
 
-def _read_rule(trial: Trial, others: list[Target], longer: Setting) -> None:
-    for setting, targets in (first_setting(trial), others), (longer, []):
+def _read_rule(trial: Trial, others: list[Target], further: list[Setting]) -> None:
+    for setting, targets in [(first_setting(trial), others), *((each, []) for each in further)]:
         proposal = Proposal.read(trial, setting)
         for reading in follows(trial, proposal, targets):
             trial.expect(reading)
