@@ -19,7 +19,9 @@ _GLOBAL_DRAWS = (
 )
 # Not under names of their own, which would be bound to the stand-ins like any other.
 _REAL: dict[str, Any] = {
-    name: getattr(np.random, name) for name in ("default_rng", "Generator", "RandomState")
+    "default_rng": np.random.default_rng,
+    "Generator": np.random.Generator,
+    "RandomState": np.random.mtrand.RandomState,  # the audit puts another under the usual name
 }
 
 
@@ -116,7 +118,7 @@ class _Generator(_Taped, np.random.Generator, metaclass=_StandIn):
         return self._choices("integers", *args, **kwargs)
 
 
-class _RandomState(_Taped, np.random.RandomState, metaclass=_StandIn):
+class _RandomState(_Taped, np.random.mtrand.RandomState, metaclass=_StandIn):
     def _state(self) -> bytes:
         return pickle.dumps(self._real.get_state(legacy=False)["state"])
 
@@ -132,7 +134,7 @@ class _RandomState(_Taped, np.random.RandomState, metaclass=_StandIn):
 class _Global(_RandomState):
     """It draws from the real global generator, which an adapter may seed, save and restore."""
 
-    _real: Any = np.random.normal.__self__  # type: ignore[attr-defined]
+    _real: Any = np.random.mtrand._rand
 
 
 def _default_rng(seed: Any = None) -> Any:
