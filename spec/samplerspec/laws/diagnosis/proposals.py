@@ -12,6 +12,7 @@ from samplerspec.errors import Unreadable
 from samplerspec.laws.diagnosis.calls import ignores_target
 from samplerspec.laws.diagnosis.factors import explains, factor, louder, off_by
 from samplerspec.laws.diagnosis.parameters import close
+from samplerspec.laws.shared.calls import no_memory
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.kernel import Moves
 from samplerspec.measure.exact.orbits import Orbits
@@ -130,6 +131,8 @@ def _of_acceptance(trial: Trial, proposal: Proposal) -> str:
     if np.isfinite(energy):
         term = "" if walks else f" and the Hastings term by {hastings:.5g}"
         trial.notes.append(f"its log ratio weighs the fall in energy by {energy:.5g}{term}")
+    elif trial.breaks(no_memory):
+        return "state-leaks"
     if energy > 0 and close(hastings, 1, 10 * within) and not close(energy, 1, within):
         return "wrong-temperature"
     return _of_mass(trial, proposal, hastings) or "accept-rule"
@@ -148,6 +151,8 @@ def _closes_wrongly(
     proposal: Proposal, rule: Rule, moves: Moves, found: Array, within: float
 ) -> bool:
     """Whether the acceptances are those of a trajectory whose last half kick is lost or doubled."""
+    if np.sum(found < -within) < 2:  # any formula agrees on moves that are sure
+        return False
     grad = proposal.kernel.setting.target.grad
     rotation = proposal.affine.kicks @ np.linalg.inv(affine_of(rule, grad, proposal).kicks)
     last = -proposal.way_back(moves.x, moves.y) @ rotation

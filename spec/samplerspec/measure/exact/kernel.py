@@ -98,8 +98,17 @@ class Kernel:
             ends = [kernel(x, z, np.full(len(x), log_u)) for log_u in (CERTAIN, _NEAREST_ONE)]
             low, high = (~steered.same(end, x) for end in ends)
             if (low & ~high).any() != (high & ~low).any():
+                kernel._require_own_decisions(x, z, *ends)
                 return replace(kernel, inverted=bool((high & ~low).any()))
         raise Unreadable("no uniform decides between a move and a rejection")
+
+    def _require_own_decisions(self, x: Array, z: Array, low: Array, high: Array) -> None:
+        """Each chain must end as it did, whatever the others' uniforms and the call before."""
+        ends = np.vstack([low, high])[::-1]
+        log_u = np.repeat([_NEAREST_ONE, CERTAIN], len(x))
+        starts, draws = (np.vstack([part, part])[::-1] for part in (x, z))
+        if not self.steered.same(self(starts, draws, log_u), ends).all():
+            raise Unreadable("a chain's decision depends on more than its own draws")
 
     @cached_property
     def gaussian(self) -> bool:
