@@ -124,3 +124,15 @@ def test_a_kernel_that_hardly_moves_is_neither_passed_nor_failed():
         return np.where(moves, heat_bath(target, x, steps=1, seed=seed), x)
 
     assert {judge(idle, law).verdict for law in ("mixing", "temperature")} == {"inconclusive"}
+
+
+def test_a_kernel_that_leaps_at_any_step_is_not_sent_looking_for_a_small_one():
+    asked = []
+
+    @samplerspec.sampler("mcmc")
+    def like_a_hot_slice(target, x, *, steps, seed, step_size):
+        asked.append(step_size)  # a real one would step out 1/step_size times
+        return target.draw(np.random.default_rng(seed), len(x), kT=1.5)
+
+    assert instead_of_kernel(Trial(like_a_hot_slice, "test", 0, "default")) is None
+    assert min(asked) >= 0.01

@@ -41,8 +41,10 @@ def diagnose(trial: Trial) -> str | None:
             if same(warm * high**power, cold * low**power):
                 return cause
         return None
-    if not same(warm, 1) and same(settled(molecules[-1], 1.7, unit_mass=True)[0], 1):
+    if not same(warm, small) and abs(np.log(small)) > _BY_SIZE * abs(np.log(warm)):
+        return "centre-of-mass"
+    if same(warm, 1):
+        return None
+    if same(settled(molecules[-1], 1.7, unit_mass=True)[0], 1):
         return "mass-mishandled"
-    if same(warm, small):
-        return None if same(warm, 1) else "wrong-temperature"
-    return "centre-of-mass" if abs(np.log(small)) > _BY_SIZE * abs(np.log(warm)) else None
+    return "wrong-temperature" if same(warm, small) else None

@@ -36,20 +36,22 @@ _LARGE_STEPS = (1.2, 20.0)  # an accept test rejects some moves at the first, an
 _TINY_STEP = 1e-5  # at which the noise outweighs the drift
 _CHAINS = ByCost(8192, 512)
 _FEW_CHAINS = 4  # which nearly always show a rejection, so that a plain fault pays little
+_SMALL_STEP, _LEAPING_CHAINS = 0.01, 64
+_FAR = 0.4  # a mean squared move, in widths, which Langevin dynamics keep to 0.03 at that step
 _CHANCE = 14  # over the root of the chains: how far apart chance puts the most unlike variances
 _TOLERANCE, _OTHER_TOLERANCE = ByCost(0.05, 0.1), ByCost(0.1, 0.3)  # near those of `unadjusted`
 
 
 def instead_of_kernel(trial: Trial) -> str | None:
     """For a sampler that was declared to be exact at every step size."""
-    if not trial.takes("step_size") or trial.group > 1 or _rejects(trial):
+    if not trial.takes("step_size") or trial.group > 1 or _rejects(trial) or _leaps(trial):
         return None
     return "no-accept-test" if _has_step_bias(trial) and _tends_to_target(trial) else None
 
 
 def instead_of_brownian(trial: Trial) -> str | None:
     """For a sampler that was declared to follow Brownian dynamics."""
-    if trial.traits.scheme or _diffuses_evenly(trial) or ignores_step(trial):
+    if trial.traits.scheme or _leaps(trial) or _diffuses_evenly(trial) or ignores_step(trial):
         return None
     if not _tends_to_target(trial):
         return None
@@ -67,6 +69,13 @@ def _rejects(trial: Trial) -> bool:
             if np.any(run.advance(trial, start) == start):
                 return True
     return False
+
+
+def _leaps(trial: Trial) -> bool:
+    """Whether it moves far at a small step, as a slice sampler does, which smaller ones stall."""
+    target = setups.plain(trial.dim(2))
+    before, after = Course(target, _SMALL_STEP, steps=1).scores(trial, _LEAPING_CHAINS)
+    return bool(np.mean((after - before) ** 2) > _FAR)
 
 
 def _diffuses_evenly(trial: Trial) -> bool:
