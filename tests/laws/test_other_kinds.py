@@ -11,6 +11,7 @@ from samplerspec import sampler
 from samplerspec.checks.check import Check
 from samplerspec.checks.trial import Trial
 from samplerspec.laws import laws_of
+from samplerspec.laws.diagnosis.wrong_kind import instead_of_kernel
 from samplerspec.measure import setups
 from samplerspec.measure.relaxation import probe
 from samplerspec.measure.vanishing_bias import expect_vanishing_bias
@@ -129,7 +130,7 @@ def test_a_kernel_that_hardly_moves_is_neither_passed_nor_failed():
 def test_a_kernel_that_leaps_at_any_step_is_not_sent_looking_for_a_small_one():
     asked = []
 
-    @samplerspec.sampler("mcmc")
+    @sampler("mcmc")
     def like_a_hot_slice(target, x, *, steps, seed, step_size):
         asked.append(step_size)  # a real one would step out 1/step_size times
         return target.draw(np.random.default_rng(seed), len(x), kT=1.5)
