@@ -48,15 +48,22 @@ def _in_jax(function: Function, x: Any, gradient: Function | None) -> Any:
 
 
 def _called_back(jax: Any, function: Function, x: Any, width: int | None = None) -> Any:
-    """Numbers travel as bytes, since a callback's thread would round float64 to float32."""
     dtype = np.dtype(x.dtype)
 
     def on_host(raw: Any) -> Array:
-        points = np.array(raw).view(dtype)[..., 0].astype(float)
-        return np.ascontiguousarray(function(points), dtype)[..., None].view(np.uint8)
+        values = function(from_bytes(raw, dtype))
+        return np.ascontiguousarray(values, dtype)[..., None].view(np.uint8)
 
-    shape = (*x.shape[:-1], width or x.shape[-1], dtype.itemsize)
-    raw = jax.lax.bitcast_convert_type(jax.lax.stop_gradient(x), np.uint8)
-    answer = jax.ShapeDtypeStruct(shape, np.uint8)
-    returned = jax.pure_callback(on_host, answer, raw, vmap_method="broadcast_all")
+    answer = jax.ShapeDtypeStruct((*x.shape[:-1], width or x.shape[-1], dtype.itemsize), np.uint8)
+    returned = jax.pure_callback(on_host, answer, as_bytes(jax, x), vmap_method="broadcast_all")
     return jax.lax.bitcast_convert_type(returned, dtype)
+
+
+def as_bytes(jax: Any, x: Any) -> Any:
+    """For a callback, which rounds float64 to float32 whenever it runs in a thread of its own."""
+    return jax.lax.bitcast_convert_type(jax.lax.stop_gradient(x), np.uint8)
+
+
+def from_bytes(raw: Any, dtype: Any) -> Array:
+    """What `as_bytes` was given, in float64."""
+    return np.array(raw, order="C").view(dtype)[..., 0].astype(float)

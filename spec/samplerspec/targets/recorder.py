@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from samplerspec.arrays import Array
+from samplerspec.targets.bridges import as_bytes, from_bytes
 from samplerspec.targets.models import Model
 
 
@@ -43,13 +44,16 @@ class Recorder(Model):
         A debug callback would be compiled once for each chain under `vmap`.
         """
 
-        def note(x: Any, alpha: Any, sigma: Any) -> Any:
+        given = [jax.numpy.asarray(value) for value in (x, alpha, sigma)]
+        dtypes = [value.dtype for value in given]
+
+        def note(*raw: Any) -> Any:
+            x, alpha, sigma = map(from_bytes, raw, dtypes)
             self._note(x, alpha, sigma, deferred=True)
             return np.ones(x.shape, bool)
 
-        answer = jax.ShapeDtypeStruct(x.shape, bool)
-        arguments = jax.lax.stop_gradient((x, alpha, sigma))
-        noted = jax.pure_callback(note, answer, *arguments, vmap_method="broadcast_all")
+        answer, raw = jax.ShapeDtypeStruct(x.shape, bool), [as_bytes(jax, each) for each in given]
+        noted = jax.pure_callback(note, answer, *raw, vmap_method="broadcast_all")
         return jax.numpy.where(noted, x, np.nan)
 
 
