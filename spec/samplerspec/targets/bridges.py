@@ -66,4 +66,4 @@ def as_bytes(jax: Any, x: Any) -> Any:
 
 def from_bytes(raw: Any, dtype: Any) -> Array:
     """What `as_bytes` was given, in float64."""
-    return np.array(raw, order="C").view(dtype)[..., 0].astype(float)
+    return np.asarray(np.array(raw, order="C").view(dtype)[..., 0], dtype=float)
