@@ -10,7 +10,7 @@ from samplerspec.checks.trial import Curves, Trial
 from samplerspec.evidence.observations import Observation, mean, share, variance
 from samplerspec.targets.target import Target
 
-_CORE = 0.5  # standard deviations: a share that a wrong shape moves and a wrong width hardly does
+CORE = 0.5  # standard deviations: a share that a wrong shape moves and a wrong width hardly does
 
 
 def standard_normal(
@@ -21,9 +21,9 @@ def standard_normal(
     yield variance(f"the relative variance {where}", z, 1.0, tolerance, allowance)
     yield mean(f"the mean, in standard deviations, {where}", z, 0.0, tolerance, allowance, sd=1.0)
     # Too wide one way and too narrow another can cancel in the pool. These can only fail.
-    core = erf(_CORE / 2**0.5)
+    core = erf(CORE / 2**0.5)
     yield share(
-        f"the share in the core {where}", abs(z) < _CORE, core, tolerance, allowance
+        f"the share in the core {where}", abs(z) < CORE, core, tolerance, allowance
     ).optional()
     if z.shape[1] > 1:
         pairs = (z[:, :-1:2] + z[:, 1::2]) * 0.5**0.5

@@ -14,6 +14,7 @@ from samplerspec.errors import Undecided
 from samplerspec.evidence.ledger import Ledger, Stream
 from samplerspec.evidence.observations import Observation, mean
 from samplerspec.evidence.tally import FALSE_ALARM
+from samplerspec.measure.normality import CORE
 from samplerspec.measure.relaxation import (
     FORGOTTEN,
     MOST_STEPS,
@@ -41,7 +42,6 @@ _UNSETTLED = (
 _WORTH_BOUNDING = 0.55  # of the margin: a larger bias is cheaper to shrink than to bound
 _SHRINKS = 3  # the least factor on a bias of first order from one run to the next, four times finer
 _STRETCH = 1.3  # in the length of the runs, after each pair that did not pass
-_CORE = 0.5  # standard deviations: a share that a wrong shape moves and a wrong width hardly does
 _FIRST_BATCH = ByCost(8192, 1024)  # numbers
 _DRAWS = 600  # over the margin squared: twice what decides a bias half way to the margin
 _WORK = ByCost(2e9, 1e8)  # numbers times steps for one experiment, at the default profile
@@ -51,7 +51,7 @@ _CALL = ByCost(1, 32)  # the numbers that cost as much as a step does, however f
 
 _VARIANCE, _MEAN = "the relative variance", "the mean score"
 _IN_CORE, _NEIGHBOURS = "the share in the core", "the error in the neighbour correlation"
-_EXPECTED = {_VARIANCE: 1.0, _MEAN: 0.0, _IN_CORE: erf(_CORE / 2**0.5), _NEIGHBOURS: 0.0}
+_EXPECTED = {_VARIANCE: 1.0, _MEAN: 0.0, _IN_CORE: erf(CORE / 2**0.5), _NEIGHBOURS: 0.0}
 
 
 def expect_vanishing_bias(
@@ -161,7 +161,7 @@ def _batches(
 
 def _moments(before: Array, after: Array) -> dict[str, Array]:
     """Values for each chain and coordinate, whose means are those of `_EXPECTED`."""
-    moments = {_VARIANCE: after**2, _MEAN: after, _IN_CORE: 1.0 * (abs(after) < _CORE)}
+    moments = {_VARIANCE: after**2, _MEAN: after, _IN_CORE: 1.0 * (abs(after) < CORE)}
     if after.shape[1] > 1:  # the starts stand in for a correlation that is not known
         products = [z * np.roll(z, -1, axis=1) for z in (before, after)]
         moments[_NEIGHBOURS] = products[1] - products[0]

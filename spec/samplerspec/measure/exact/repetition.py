@@ -13,7 +13,7 @@ from samplerspec.errors import Unreadable
 from samplerspec.measure.exact.balance import Proposal
 from samplerspec.measure.exact.kernel import steer
 from samplerspec.measure.steering.steered import resolution
-from samplerspec.measure.steering.tape import Drawn
+from samplerspec.measure.steering.tape import Drawn, counts
 
 # The factor on later normals after a move and after a stay. HMC may turn round at either.
 _HABITS = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
@@ -53,7 +53,7 @@ def _step_by_step(
         end, drawn = kernel.steered.run(x, given)
         normals.append(signs * given.normals)
         # A uniform may be drawn only when it is needed.
-        unused = np.arange(given.uniforms.shape[1]) >= _counts(drawn.uniforms)[:, None]
+        unused = np.arange(given.uniforms.shape[1]) >= counts(drawn.uniforms)[:, None]
         uniforms.append(np.where(unused, np.nan, given.uniforms))
         signs = signs * np.where(kernel.steered.same(end, x), habit[1], habit[0])[:, None]
         x = end
@@ -62,9 +62,5 @@ def _step_by_step(
     return Drawn(np.hstack(normals), packed), x
 
 
-def _counts(draws: Array) -> Array:
-    return np.asarray(np.sum(~np.isnan(draws), axis=1))
-
-
 def _as_many(drawn: Array, given: Array) -> bool:
-    return np.array_equal(_counts(drawn), _counts(given))
+    return np.array_equal(counts(drawn), counts(given))

@@ -11,7 +11,7 @@ from samplerspec.checks.trial import Trial
 from samplerspec.errors import AdapterError, Unreadable
 from samplerspec.measure.steering.names import rebound
 from samplerspec.measure.steering.numpy_draws import stand_ins
-from samplerspec.measure.steering.tape import IN_FORCE, Drawn, Tape
+from samplerspec.measure.steering.tape import IN_FORCE, Drawn, Tape, counts
 
 RESOLUTIONS = {"float64": 1e-4, "float32": 1e-3}
 
@@ -124,7 +124,7 @@ def repeats(one: Steered, several: Steered, steps: int) -> Array:
 def _without(draws: Array, used: Array) -> Array:
     """Each chain's draws after those that it has used."""
     rest = np.full(draws.shape, np.nan)
-    for chain, count in enumerate(np.sum(~np.isnan(used), axis=1)):
+    for chain, count in enumerate(counts(used)):
         rest[chain, : max(draws.shape[1] - count, 0)] = draws[chain, count:]
     return rest
 

@@ -36,6 +36,11 @@ class Drawn(NamedTuple):
         return parts[0] if len(parts) == 1 else cls(*map(stack, zip(*parts, strict=True)))
 
 
+def counts(draws: Array) -> Array:
+    """How many numbers each chain drew, in one part of a `Drawn`."""
+    return np.asarray(np.sum(~np.isnan(draws), axis=1))
+
+
 class Tape:
     """A library draws as usual, and gets the next `given` numbers for as long as those last.
 
