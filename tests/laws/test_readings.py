@@ -1,5 +1,6 @@
 """A reading fails a declared scheme from 0.01%, and otherwise only aims a test or gives a bound."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import wraps
 
@@ -95,6 +96,20 @@ def test_a_floor_on_rare_acceptances_gets_no_exact_bound():
 def test_an_adapter_that_cannot_be_steered_is_sampled_and_told_why():
     result = law(misleading.threaded_noise, "scheme")
     assert result.verdict == "pass"
+    assert "sampled, since" in result.message
+
+
+@pytest.mark.parametrize("name", ["declared_langevin_step_halved", "declared_baoab_is_obabo"])
+def test_a_scheme_that_cannot_be_steered_still_fails_by_sampling(name):
+    faulty = FAULT[name].faulty
+
+    @wraps(faulty.function)
+    def in_another_thread(*arguments, **given):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(faulty, *arguments, **given).result()
+
+    result = law(Sampler(in_another_thread, faulty.kind, faulty.traits), "scheme")
+    assert result.verdict == "fail"
     assert "sampled, since" in result.message
 
 
